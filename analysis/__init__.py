@@ -1,0 +1,1 @@
+"""DataFrames in; tidy tables, figures and reports out."""

@@ -1,0 +1,29 @@
+"""User studies of machine-learning explanations. Every command has its twin here."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from sageadvice.shadowing import refuse_shadows
+
+refuse_shadows()
+
+# Loaded on first use, so that `--help` and the server never wait for pandas or scikit-learn.
+_HOMES = {
+    "InputError": "study.errors",
+    "anova": "sageadvice.statistics",
+    "mixed": "sageadvice.statistics",
+    "reliance": "sageadvice.statistics",
+    "read_table": "study.tables",
+    "deployment": "sageadvice.deployments",
+}
+__all__ = sorted(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'sageadvice' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+    def __dir__():
+        return __all__

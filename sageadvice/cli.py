@@ -1,0 +1,41 @@
+"""The `sageadvice` command."""
+
+import io
+import logging
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+
+import typer
+
+from sageadvice import commands
+from study.errors import InputError
+
+app = typer.Typer(
+    help="User studies of machine-learning explanations, from stimuli to statistics.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in iter_modules(commands.__path__, "sageadvice.commands."):
+    if group := getattr(import_module(module.name), "app", None):
+        app.add_typer(group)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A legacy console must not turn a Greek letter into a crash.
+            stream.reconfigure(errors="backslashreplace")
+    progress = logging.getLogger("sageadvice")
+    progress.addHandler(logging.StreamHandler())
+    progress.setLevel(logging.INFO)
+    progress.propagate = False
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {where}{error.strerror or error}")

@@ -1,0 +1,1 @@
+"""The commands. Each parses its options, calls its Python twin and prints the result."""

@@ -1,0 +1,1 @@
+"""From items to a model, its explanations and a frozen stimulus set."""

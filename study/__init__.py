@@ -1,0 +1,1 @@
+"""A study: its file, its design, its plans and its stored answers."""

@@ -1,0 +1,24 @@
+"""The one error that users are meant to read."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something the user gave us cannot be used. The message says where, what and how to fix it."""
+
+
+def listed(things: Iterable[object], most: int = 10) -> str:
+    """Name the first few things and count the rest."""
+    names = [str(thing) for thing in things]
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def suggest(name: str, known: Sequence[str]) -> str:
+    """Return the remedy for a misspelt name."""
+    by_lower = {each.casefold(): each for each in known}
+    nearest = [by_lower[each] for each in get_close_matches(name.casefold(), by_lower)]
+    if nearest:
+        return f"Did you mean {' or '.join(nearest)}?"
+    return f"Choose from: {listed(known, 20)}." if known else "There are none to choose from."

@@ -1,0 +1,34 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """Other people's data sets and their known answers, which are kept outside the repository."""
+    beside = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("SAGEADVICE_REFERENCE_DATA", beside))
+    if not folder.is_dir():
+        pytest.skip("the reference data is absent; SAGEADVICE_REFERENCE_DATA names its folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the real command. No outcome may show a traceback."""
+
+    def run(*arguments, ok=True, **options):
+        command = [sys.executable, "-m", "sageadvice", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode == 0) == ok, done.stdout + done.stderr
+        return done
+
+    return run

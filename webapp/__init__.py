@@ -1,0 +1,1 @@
+"""The pages that participants, researchers and analysts see."""
