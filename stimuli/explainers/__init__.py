@@ -1,0 +1,16 @@
+"""Explainers by name. Each loads its own heavy libraries when it is first called."""
+
+from stimuli.explainers.contract import Counterfactual, Explainer, Explanation, Inequality
+from stimuli.explainers.lime import lime
+from stimuli.explainers.placebo import placebo
+from stimuli.explainers.rules import rules
+from stimuli.explainers.shap import shap
+
+EXPLAINERS: dict[str, Explainer] = {
+    "shap": shap,
+    "lime": lime,
+    "rules": rules,
+    "placebo": placebo,
+}
+
+__all__ = ["EXPLAINERS", "Counterfactual", "Explainer", "Explanation", "Inequality"]

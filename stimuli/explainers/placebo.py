@@ -1,0 +1,30 @@
+"""Placebic weights: they look like an explanation and say nothing about the model's reasons."""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+import numpy as np
+
+from stimuli.explainers.contract import Explanation
+from stimuli.probing import Classifier, Floats, verdicts
+
+# About the sum of SHAP weights for a confident verdict between two equally common classes.
+TOTAL_WEIGHT = 0.5
+
+
+def placebo(
+    model: Classifier, training: Floats, rows: Floats, *, seed: int, categorical: Sequence[int] = ()
+) -> Explanation:
+    """Draw random weights that sum toward the verdict, as real ones do.
+
+    Weights that opposed the verdict half of the time would give the control away. Equal rows
+    get equal weights for the same reason.
+    """
+    features, classes = rows.shape[1], len(model.classes_)
+    weights = np.empty((len(rows), features, classes))
+    for row, verdict, row_weights in zip(rows, verdicts(model, rows), weights, strict=True):
+        draw = np.random.default_rng([seed, crc32(row.tobytes())]).laplace(0.5, size=features)
+        draw *= np.sign(draw.sum()) * TOTAL_WEIGHT / np.abs(draw).sum()
+        row_weights[:] = -draw[:, None] / max(1, classes - 1)
+        row_weights[:, verdict] = draw
+    return Explanation(weights, "placebo, random weights that sum toward the verdict")

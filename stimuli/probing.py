@@ -1,0 +1,110 @@
+"""Ask a fitted classifier about many made-up rows at once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+# Anything with `classes_`, `predict`, and `predict_proba` or `decision_function`.
+Classifier = Any
+
+# The most numbers that one step holds in one array.
+CELLS = 2_000_000
+LARGEST_GRID = 2**15
+
+
+def batches(count: int, cells_each: int) -> Iterator[slice]:
+    """Cut `count` things into runs that fit in memory."""
+    size = max(1, CELLS // max(1, cells_each))
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def some_of(count: int, most: int, rng: np.random.Generator) -> Ints:
+    """Return every position below `count`, or a sorted sample if there are over `most`."""
+    return np.arange(count) if count <= most else np.sort(rng.choice(count, most, replace=False))
+
+
+def _ask(model: Classifier, method: str, points: Floats) -> NDArray[Any]:
+    flat: Any = points.reshape(-1, points.shape[-1])
+    if hasattr(model, "feature_names_in_"):
+        import pandas as pd
+
+        flat = pd.DataFrame(flat, columns=model.feature_names_in_, copy=False)
+    ask = getattr(model, method)
+    return np.concatenate([ask(flat[batch]) for batch in batches(*flat.shape)])
+
+
+def probabilities(model: Classifier, points: Floats) -> Floats:
+    """Return each class's probability in place of the last axis of `points`.
+
+    A model that gives only scores, such as a support vector machine, has them put through softmax.
+    """
+    shape = (*points.shape[:-1], len(model.classes_))
+    if not points.size:
+        return np.zeros(shape)
+    if hasattr(model, "predict_proba"):
+        return _ask(model, "predict_proba", points).astype(float, copy=False).reshape(shape)
+    from scipy.special import softmax
+
+    scores = _ask(model, "decision_function", points)
+    if scores.ndim == 1:
+        scores = np.column_stack([np.zeros(len(scores)), scores])
+    return np.reshape(softmax(scores, axis=1), shape)
+
+
+def verdicts(model: Classifier, points: Floats) -> Ints:
+    """Return the position in `model.classes_` of each point's predicted class."""
+    if not points.size:
+        return np.zeros(points.shape[:-1], np.intp)
+    predicted = _ask(model, "predict", points)
+    positions: Ints = (predicted[:, None] == np.asarray(model.classes_)).argmax(axis=1)
+    return positions.reshape(points.shape[:-1])
+
+
+def ranges(training: Floats) -> Floats:
+    """Return each feature's range, or 1 for a constant feature, so that it can divide."""
+    spread = np.ptp(training, axis=0)
+    return np.where(spread > 0, spread, 1.0)
+
+
+def unordered(training: Floats, categorical: Sequence[int]) -> Flags:
+    """Flag the features with nothing between their values: categories, yes/no and constants."""
+    flags: Flags = ((training == training.min(axis=0)) | (training == training.max(axis=0))).all(0)
+    flags[list(categorical)] = True
+    return flags
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every combination of the values that the features take."""
+
+    levels: list[Floats]
+
+    @classmethod
+    def if_small(cls, *tables: Floats) -> Self | None:
+        levels: list[Floats] = []
+        for column in np.concatenate(tables).T:
+            levels.append(np.unique(column))
+            if prod(map(len, levels)) > LARGEST_GRID:
+                return None
+        return cls(levels)
+
+    def points(self) -> Floats:
+        points = np.empty((prod(map(len, self.levels)), len(self.levels)))
+        for feature, (values, stride) in enumerate(zip(self.levels, self._strides(), strict=True)):
+            points[:, feature] = values[np.arange(len(points)) // stride % len(values)]
+        return points
+
+    def offsets(self, rows: Floats) -> Ints:
+        """Return numbers that sum, along each row, to its position in `points()`."""
+        codes = [np.searchsorted(*pair) for pair in zip(self.levels, rows.T, strict=True)]
+        return np.column_stack(codes) * self._strides()
+
+    def _strides(self) -> Ints:
+        return np.cumprod([1, *map(len, self.levels[:-1])])
