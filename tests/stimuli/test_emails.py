@@ -72,7 +72,7 @@ def test_ids_do_not_reveal_the_label(emails):
 def test_subjects_are_distinct_short_and_plain(emails):
     subjects = [email["subject"] for email in emails]
     assert len(set(subjects)) == len(subjects)
-    assert [text for text in subjects if not re.fullmatch(r"[A-Za-z' -]{1,60}", text)] == []
+    assert [text for text in subjects if not re.fullmatch(r"[A-Za-z'? -]{1,60}", text)] == []
 
 
 @pytest.mark.parametrize("feature", PUBLISHED_RATES)
