@@ -1,0 +1,225 @@
+"""From a long table to one mean for each person and within cell, checking the design on the way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+from math import prod
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.f_tests import Floats
+from study.errors import InputError, listed
+from study.tables import find_column, identifiers, levels, name_rows, numbers
+
+MAX_CELLS = 2_000
+Factors = dict[str, list[str]]
+Codes = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class CellMeans:
+    """The people who have every cell. Groups and cells are in the order that `f_tests` takes."""
+
+    people: list[str]
+    means: Floats  # (people, cells)
+    groups: Codes  # (people,)
+    between: Factors  # each factor's levels
+    within: Factors
+    dropped: pd.DataFrame  # participant, reason
+    notes: list[str]  # which rows were left out, in sentences
+
+    def long(self) -> pd.DataFrame:
+        """Return a row for each person and cell: `participant`, each factor and `mean`."""
+        people, cells = np.indices(self.means.shape).reshape(2, -1)
+        columns: dict[str, object] = {"participant": np.array(self.people)[people]}
+        for factors, codes in (self.between, self.groups[people]), (self.within, cells):
+            for name, level in level_codes(factors).items():
+                columns[name] = pd.Categorical.from_codes(level[codes], pd.Index(factors[name]))
+        return pd.DataFrame(columns | {"mean": self.means.ravel()})
+
+
+def level_codes(factors: Factors) -> dict[str, Codes]:
+    """Return each factor's level, as a number, in each combination of the factors."""
+    shape = [len(names) for names in factors.values()]
+    return dict(zip(factors, np.indices(shape).reshape(len(shape), prod(shape)), strict=True))
+
+
+def cell_means(
+    table: pd.DataFrame,
+    *,
+    id: str,
+    dv: str,
+    between: Sequence[str] = (),
+    within: Sequence[str] = (),
+) -> CellMeans:
+    """Average each person's rows in each within cell, ignoring blanks.
+
+    Anyone with an empty cell is dropped and named. A design that cannot be analysed raises an
+    `InputError` that names the rows or people at fault.
+    """
+    _check_roles(table, [id, dv, *between, *within])
+    person, outcome = identifiers(table, id), numbers(table, dv)
+    factors = {name: levels(table, name) for name in [*between, *within]}
+    usable, notes = filled_rows([person, outcome, *(factors[name] for name in within)])
+    names = person.cat.categories
+    who = _codes(person)
+    group_of = {name: _level_of_each_person(person, factors[name]) for name in between}
+    grouped = np.ones(len(names), dtype=bool)
+    for level in group_of.values():
+        grouped &= level >= 0
+    usable &= grouped[who]
+    used = {name: column[usable].cat.remove_unused_categories() for name, column in factors.items()}
+    between_levels = _levels_of({name: used[name] for name in between}, "between")
+    within_levels = _levels_of({name: used[name] for name in within}, "within")
+
+    who, width = who[usable], prod(map(len, within_levels.values()))
+    cell = _combine([used[name] for name in within], len(who))
+    averages = pd.Series(outcome.to_numpy()[usable]).groupby(who * width + cell).mean()
+    owner, filled_cell = np.divmod(averages.index.to_numpy(), width)
+    complete = np.bincount(owner, minlength=len(names)) == width
+    reasons = {
+        names[at]: _lacking(filled_cell[slice(*owner.searchsorted([at, at + 1]))], within_levels)
+        if grouped[at]
+        else f"no value of {listed(name for name in between if group_of[name][at] < 0)}"
+        for at in np.flatnonzero(~complete).tolist()
+    }
+    groups = np.zeros(len(names), dtype=np.intp)
+    groups[who] = _combine([used[name] for name in between], len(who))
+    cells = CellMeans(
+        people=names[complete].tolist(),
+        means=averages.to_numpy()[complete[owner]].reshape(-1, width),
+        groups=groups[complete],
+        between=between_levels,
+        within=within_levels,
+        dropped=pd.DataFrame(list(reasons.items()), columns=["participant", "reason"], dtype="str"),
+        notes=notes,
+    )
+    if not cells.people:
+        raise _nobody_is_complete(person[usable], {name: used[name] for name in within}, reasons)
+    _check_groups(cells, dict(zip(names[~complete], groups[~complete], strict=True)))
+    if np.ptp(cells.means) <= 1e-14 * np.abs(cells.means).max():
+        raise InputError(
+            f"{dv!r} has no variance: it averages {cells.means[0, 0]:g} for everyone "
+            f"({listed(cells.people, 5)}). Check that it is the outcome you meant."
+        )
+    return cells
+
+
+def filled_rows(columns: Sequence[pd.Series]) -> tuple[NDArray[np.bool_], list[str]]:
+    """Return which rows have a value in every column, and a note on the others."""
+    usable, notes = np.ones(len(columns[0]), dtype=bool), []
+    for column in columns:
+        blank = column.isna().to_numpy()
+        if blank.all():
+            raise InputError(f"Column {column.name!r} has no values.")
+        if (lost := blank & usable).any():
+            count = "1 row" if lost.sum() == 1 else f"{lost.sum():,} rows"
+            notes.append(f"Left out {count} with no {column.name}: {name_rows(column, lost)}.")
+        usable &= ~blank
+    if not usable.any():
+        raise InputError(f"No row has a value for all of {listed(c.name for c in columns)}.")
+    return usable, notes
+
+
+def _codes(column: pd.Series) -> Codes:
+    return column.cat.codes.to_numpy().astype(np.intp)
+
+
+def _combine(columns: Sequence[pd.Series], rows: int) -> Codes:
+    combined = np.zeros(rows, dtype=np.intp)
+    for column in columns:
+        combined = combined * len(column.cat.categories) + _codes(column)
+    return combined
+
+
+def _check_roles(table: pd.DataFrame, names: Sequence[str]) -> None:
+    found = [find_column(table, name) for name in names]
+    for name in found:
+        if found.count(name) > 1:
+            raise InputError(
+                f"Column {name!r} is named twice. Use each column once: as the participant, "
+                "the outcome, a between factor or a within factor."
+            )
+
+
+def _level_of_each_person(person: pd.Series, factor: pd.Series) -> Codes:
+    who, level = _codes(person), _codes(factor)
+    known = (who >= 0) & (level >= 0)
+    first = np.full(len(person.cat.categories), -1)
+    people, first_row = np.unique(who[known], return_index=True)
+    first[people] = level[known][first_row]
+    if (differs := known & (level != first[who])).any():
+        raise InputError(
+            f"{factor.name!r} is a between factor, but varies within participant "
+            f"{listed(person[differs].unique())}: see {name_rows(factor, differs, values=True)}. "
+            "Correct those rows, make it a within factor, or, if each group numbers its people "
+            "from 1, give everyone an ID of their own."
+        )
+    return first
+
+
+def _levels_of(columns: dict[str, pd.Series], kind: str) -> Factors:
+    factors = {name: column.cat.categories.tolist() for name, column in columns.items()}
+    for name, names in factors.items():
+        if not names:
+            raise InputError(f"Column {name!r} has no values in the rows that have an outcome.")
+        if len(names) == 1:
+            rows = name_rows(columns[name], columns[name].notna())
+            raise InputError(
+                f"{name!r} has only one level, {names[0]!r} ({rows}), so there is nothing to "
+                "compare. Leave the factor out or add the other levels' rows."
+            )
+    if (count := prod(map(len, factors.values()))) > MAX_CELLS:
+        sizes = listed(f"{name} has {len(names):,} levels" for name, names in factors.items())
+        raise InputError(
+            f"The {kind} factors make {count:,} cells ({sizes}), and the limit is {MAX_CELLS:,}. "
+            "A continuous predictor or an item belongs in a mixed model."
+        )
+    return factors
+
+
+def _name_cells(factors: Factors, present: Codes) -> str:
+    """Name the combinations of levels whose codes are not among those present."""
+    have = set(present.tolist())
+    absent = (cell for at, cell in enumerate(product(*factors.values())) if at not in have)
+    names = [
+        ", ".join(f"{name} = {level}" for name, level in zip(factors, cell, strict=True))
+        for cell in islice(absent, 3)
+    ]
+    rest = prod(map(len, factors.values())) - len(have) - len(names)
+    return "; ".join(names) + (f"; and {rest} more" if rest else "")
+
+
+def _lacking(present: Codes, within: Factors) -> str:
+    return f"no data for {_name_cells(within, present)}" if len(present) else "no usable rows"
+
+
+def _nobody_is_complete(
+    person: pd.Series, within: dict[str, pd.Series], reasons: dict[str, str]
+) -> InputError:
+    remedy = "Leave out a factor or a level, or use a mixed model, which keeps everyone."
+    for name, column in within.items():
+        if column.groupby(_codes(person)).nunique().max() == 1:
+            remedy = f"Each person has one level of {name!r}: make it a between factor."
+    examples = ". ".join(f"{name}: {reason}" for name, reason in islice(reasons.items(), 3))
+    return InputError(f"No participant has data in every within cell. {examples}. {remedy}")
+
+
+def _check_groups(cells: CellMeans, group_of_dropped: dict[str, int]) -> None:
+    present = np.unique(cells.groups)
+    count = prod(map(len, cells.between.values()))
+    if len(present) < count:
+        lost = [name for name, group in group_of_dropped.items() if group not in present]
+        why = f" Dropped for missing data: {listed(lost)}." if lost else ""
+        raise InputError(
+            f"A between cell is empty: nobody has {_name_cells(cells.between, present)}.{why} "
+            "Every combination of between levels needs people. Leave out a factor or a level."
+        )
+    if len(cells.people) == count:
+        where = " in each group" if cells.between else ""
+        raise InputError(
+            f"Only one participant{where} has complete data ({listed(cells.people)}), "
+            "so the error variance is unknown. The analysis needs more people."
+        )

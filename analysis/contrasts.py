@@ -1,0 +1,203 @@
+"""Follow-up tests on cell means: marginal means, their contrasts, and plain t tests.
+
+Each table starts with a column for each `by` factor. Comparisons are `a` minus `b`. Their p values
+are adjusted within each combination of `by`; their intervals are 95% and not adjusted.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+from math import comb, prod
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.cells import CellMeans, Factors, level_codes
+from analysis.f_tests import Floats, GroupFit, fit_groups
+from analysis.intervals import noncentrality_interval, t_margin
+from study.errors import InputError, suggest
+from study.tables import spelling_key
+
+MAX_COMPARISONS = 20_000
+
+
+@dataclass(frozen=True)
+class _Margin:
+    """One level of a factor, as equal weights on the groups and cells that it averages."""
+
+    level: str
+    groups: Floats
+    cells: Floats
+
+
+def marginal_means(cells: CellMeans, factor: str, by: str | Sequence[str] = ()) -> pd.DataFrame:
+    """Return `level`, `mean`, `se`, `df`, `ci_low` and `ci_high`. Groups count equally."""
+    fit = _fit(cells)
+    labels, rows = [], []
+    for context, margins in _families(cells, factor, by):
+        for margin in margins:
+            labels.append(context)
+            rows.append((margin.level, *_estimate(fit, margin.groups, margin.cells)))
+    table = pd.DataFrame(rows, columns=["level", "mean", "se", "df"])
+    return _labelled(labels, _with_interval(table, "mean"))
+
+
+def pairwise_contrasts(cells: CellMeans, factor: str, by: str | Sequence[str] = ()) -> pd.DataFrame:
+    """Compare marginal means, with the error of the whole multivariate model, as emmeans does.
+
+    Returns `a`, `b`, `estimate`, `se`, `df`, `ci_low`, `ci_high`, `t`, `p`, `p_bonferroni` and
+    `p_holm`.
+    """
+    fit = _fit(cells)
+    labels, rows = [], []
+    for context, a, b in _pairs(cells, factor, by):
+        if np.array_equal(a.groups, b.groups):
+            estimate = _estimate(fit, a.groups, a.cells - b.cells)
+        else:
+            estimate = _estimate(fit, a.groups - b.groups, a.cells)
+        labels.append(context)
+        rows.append((a.level, b.level, *estimate))
+    table = pd.DataFrame(rows, columns=["a", "b", "estimate", "se", "df"])
+    return _labelled(labels, _with_tests(table, labels, cells))
+
+
+def t_tests(cells: CellMeans, factor: str, by: str | Sequence[str] = ()) -> pd.DataFrame:
+    """Compare levels using only their own data: paired if within, Welch's test if between.
+
+    People count equally. Returns the columns of `pairwise_contrasts`, with `test` (`paired` or
+    `welch`), `n_a`, `n_b`, and Cohen's `d` with `d_ci_low` and `d_ci_high`. A paired d divides by
+    the SD of the differences (d_z), and a two-sample d by the pooled SD.
+    """
+    labels, rows = [], []
+    for context, a, b in _pairs(cells, factor, by):
+        first, second = (cells.means[m.groups[cells.groups] > 0] @ m.cells for m in (a, b))
+        test = _paired if np.array_equal(a.groups, b.groups) else _welch
+        labels.append(context)
+        rows.append({"a": a.level, "b": b.level, **test(first, second)})
+    table = _with_tests(pd.DataFrame(rows), labels, cells)
+    sd = table.pop("sd").where(table["t"].notna())
+    table["d"] = table["estimate"] / sd
+    paired = (table["test"] == "paired").to_numpy()
+    n_a, n_b = table["n_a"].to_numpy(), table["n_b"].to_numpy()
+    scale = np.sqrt(1 / n_a + np.where(paired, 0, 1 / n_b))
+    df = np.maximum(np.where(paired, n_a - 1, n_a + n_b - 2), 1)
+    limits = noncentrality_interval(table["d"].to_numpy() / scale, df) * scale
+    table["d_ci_low"], table["d_ci_high"] = limits
+    return _labelled(labels, table)
+
+
+def _variance(values: Floats) -> float:
+    return float(values.var(ddof=1)) if len(values) > 1 else np.nan
+
+
+def _paired(a: Floats, b: Floats) -> dict[str, object]:
+    n, sd = len(a), _variance(a - b) ** 0.5
+    sizes = {"test": "paired", "n_a": n, "n_b": n}
+    return {**sizes, "estimate": (a - b).mean(), "se": sd / n**0.5, "df": n - 1, "sd": sd}
+
+
+def _welch(a: Floats, b: Floats) -> dict[str, object]:
+    n, variances = np.array([len(a), len(b)]), np.array([_variance(a), _variance(b)])
+    shares = variances / n
+    with np.errstate(invalid="ignore"):
+        return {
+            "test": "welch",
+            "n_a": len(a),
+            "n_b": len(b),
+            "estimate": a.mean() - b.mean(),
+            "se": np.sqrt(shares.sum()),
+            "df": shares.sum() ** 2 / (shares**2 / (n - 1)).sum(),
+            "sd": np.sqrt(variances @ (n - 1) / (n.sum() - 2)),
+        }
+
+
+def _fit(cells: CellMeans) -> GroupFit:
+    return fit_groups(cells.means, cells.groups, prod(map(len, cells.between.values())))
+
+
+def _estimate(fit: GroupFit, groups: Floats, cells: Floats) -> tuple[float, float, int]:
+    """Return a weighted sum of the fitted means, its standard error and its df."""
+    variance = np.square(fit.residuals @ cells).sum() / fit.df * (groups**2 / fit.sizes).sum()
+    return float(groups @ fit.means @ cells), float(np.sqrt(variance)), int(fit.df)
+
+
+def _families(
+    cells: CellMeans, factor: str, by: str | Sequence[str]
+) -> Iterator[tuple[dict[str, str], list[_Margin]]]:
+    """Yield each combination of `by`, the first changing fastest, with the factor's levels."""
+    factors = cells.between | cells.within
+    asked = [factor, *([by] if isinstance(by, str) else by)]
+    factor, *by = names = [_find_factor(factors, name) for name in asked]
+    if len(set(names)) < len(names):
+        raise InputError(f"A factor is named twice in {', '.join(asked)}. Name each once.")
+    for backwards in product(*(factors[name] for name in reversed(by))):
+        context = dict(zip(by, reversed(backwards), strict=True))
+        margins = []
+        for level in factors[factor]:
+            chosen = context | {factor: level}
+            margins.append(
+                _Margin(level, _weights(cells.between, chosen), _weights(cells.within, chosen))
+            )
+        yield context, margins
+
+
+def _pairs(
+    cells: CellMeans, factor: str, by: str | Sequence[str]
+) -> Iterator[tuple[dict[str, str], _Margin, _Margin]]:
+    families = list(_families(cells, factor, by))
+    if (count := len(families) * comb(len(families[0][1]), 2)) > MAX_COMPARISONS:
+        raise InputError(
+            f"Comparing the levels of {factor!r} takes {count:,} tests, and the limit is "
+            f"{MAX_COMPARISONS:,}. Keep only the levels that you want to compare."
+        )
+    for context, margins in families:
+        for a, b in combinations(margins, 2):
+            yield context, a, b
+
+
+def _find_factor(factors: Factors, name: str) -> str:
+    if name in factors:
+        return name
+    for known in factors:
+        if spelling_key(known) == spelling_key(name):
+            return known
+    raise InputError(f"{name!r} is not a factor of this ANOVA. {suggest(name, list(factors))}")
+
+
+def _weights(factors: Factors, chosen: dict[str, str]) -> Floats:
+    weights = np.ones(prod(map(len, factors.values())))
+    for name, codes in level_codes(factors).items():
+        if name in chosen:
+            weights *= codes == factors[name].index(chosen[name])
+    return weights / float(weights.sum())
+
+
+def _with_interval(table: pd.DataFrame, estimate: str) -> pd.DataFrame:
+    margin = t_margin(table["se"].to_numpy(), table["df"].to_numpy())
+    return table.assign(ci_low=table[estimate] - margin, ci_high=table[estimate] + margin)
+
+
+def _with_tests(
+    table: pd.DataFrame, labels: list[dict[str, str]], cells: CellMeans
+) -> pd.DataFrame:
+    table = _with_interval(table, "estimate")
+    # An error that is only rounding would make any difference look certain.
+    varies = table["se"] > 1e-13 * np.abs(cells.means).max()
+    table["t"] = table["estimate"] / table["se"].where(varies)
+    table["p"] = 2 * special.stdtr(table["df"], -table["t"].abs())
+    size = labels.count(labels[0])
+    p = table["p"].to_numpy().reshape(-1, size)
+    order = p.argsort(axis=1)
+    stepped = np.take_along_axis(p, order, axis=1) * np.arange(size, 0, -1)
+    holm = np.take_along_axis(np.maximum.accumulate(stepped, axis=1), order.argsort(axis=1), axis=1)
+    table["p_bonferroni"] = np.minimum(p * size, 1).ravel()
+    table["p_holm"] = np.minimum(holm, 1).ravel()
+    return table
+
+
+def _labelled(labels: list[dict[str, str]], table: pd.DataFrame) -> pd.DataFrame:
+    """Put the `by` columns first. One that is named like a statistic, such as `a`, gets `by_`."""
+    context = pd.DataFrame(labels, index=table.index)
+    context.columns = [f"by_{name}" if name in table else name for name in context]
+    return pd.concat([context, table], axis=1)

@@ -1,0 +1,16 @@
+"""The one table reader: `read_table` gives cells as written, the rest give columns a meaning."""
+
+from study.tables.columns import find_column, identifiers, levels, name_rows, spelling_key
+from study.tables.files import read_table
+from study.tables.numeric import is_numeric, numbers
+
+__all__ = [
+    "find_column",
+    "identifiers",
+    "is_numeric",
+    "levels",
+    "name_rows",
+    "numbers",
+    "read_table",
+    "spelling_key",
+]

@@ -1,0 +1,110 @@
+"""Find a column, and read it as the levels of a factor or as names."""
+
+import logging
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from study.errors import InputError, suggest
+
+
+def spelling_key(text: str) -> str:
+    """Return what stays the same however a word is typed: `Not  Spam.` gives `not spam`."""
+    key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return re.sub(r"(?<=\d)[.,]00?$|(?<=\w)\.$", "", key)
+
+
+def find_column(table: pd.DataFrame, name: str) -> str:
+    """Return the table's own name for a column, ignoring letter case, spaces and underscores."""
+    known = list(table.columns)
+    keys: list[Callable[[str], str]] = [
+        str,
+        spelling_key,
+        lambda text: re.sub(r"[ _-]", "", spelling_key(text)),
+    ]
+    for key in keys:
+        found = [each for each in known if key(str(each)) == key(str(name))]
+        if len(found) > 1 or (found and f"{found[0]} (copy 2)" in known):
+            raise InputError(f"More than one column is called {name!r}. Rename all but one.")
+        if found:
+            return found[0]
+    raise InputError(f"There is no column {name!r}. {suggest(str(name), list(map(str, known)))}")
+
+
+def name_rows(cells: pd.Series, at_fault: ArrayLike, *, values: bool = False) -> str:
+    """Name the rows that a mask picks: `rows 4, 9`, or with values `row 4 ('fast')`."""
+    chosen = cells[np.asarray(at_fault, dtype=bool)]
+    first = chosen.head(5)
+    names = [f"{row} ({str(cell)[:40]!r})" if values else str(row) for row, cell in first.items()]
+    rest = f" and {len(chosen) - len(first):,} more" if len(chosen) > len(first) else ""
+    return f"{'row' if len(chosen) == 1 else 'rows'} {', '.join(names)}{rest}"
+
+
+def levels(table: pd.DataFrame, column: str) -> pd.Series:
+    """Read a column as a factor: a categorical Series of text, missing only where it is blank.
+
+    Spellings with the same `spelling_key` are one level, under the commonest of them. Levels sort
+    as numbers if they all are, else by code point. A categorical column
+    keeps its own order.
+    """
+    cells = table[find_column(table, column)]
+    codes, texts = _distinct_texts(cells)
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+    alike = defaultdict(list)
+    for at in np.argsort(-counts, kind="stable"):
+        alike[spelling_key(texts[at])].append(at)
+    for commonest, *others in alike.values():
+        name = texts[commonest]
+        for other in others:
+            if texts[other] == name:
+                continue
+            # In short codes, such as the genotypes AA and Aa, letter case can be the meaning.
+            if len(name) <= 2 and texts[other].isalpha() and counts[other] * 3 > counts[commonest]:
+                raise InputError(
+                    f"Column {cells.name!r} has both {name!r} and {texts[other]!r} "
+                    f"({name_rows(cells, codes == other)}). Spell them alike if they are one "
+                    "level, or give them different names if they are two."
+                )
+            logging.getLogger("sageadvice").info(
+                "Column %r: %r is read as %r.", cells.name, texts[other], name
+            )
+            texts[other] = name
+    return _categorical(cells, codes, texts)
+
+
+def identifiers(table: pd.DataFrame, column: str) -> pd.Series:
+    """Read a column of names as a categorical Series. `007` is not `7`, and `aB` is not `Ab`."""
+    cells = table[find_column(table, column)]
+    return _categorical(cells, *_distinct_texts(cells))
+
+
+def _distinct_texts(cells: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
+    try:
+        codes, values = pd.factorize(cells, sort=isinstance(cells.dtype, pd.CategoricalDtype))
+    except TypeError:
+        raise InputError(f"Column {cells.name!r} holds lists, not single values.") from None
+    return codes, [_text(value) for value in values.tolist()]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return unicodedata.normalize("NFC", str(value).strip())
+
+
+def _categorical(cells: pd.Series, codes: NDArray[np.intp], texts: list[str]) -> pd.Series:
+    names = [text for text in dict.fromkeys(texts) if text]
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        names.sort()
+        if all(re.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?", name) for name in names):
+            names.sort(key=lambda name: float(name.replace(",", ".")))
+    place = {name: at for at, name in enumerate(names)}
+    # The last entry is where a missing cell's code, -1, lands.
+    recoded = np.array([*(place.get(text, -1) for text in texts), -1])[codes]
+    values = pd.Categorical.from_codes(recoded, pd.Index(names, dtype="str"))
+    return pd.Series(values, index=cells.index, name=cells.name)

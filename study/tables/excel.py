@@ -1,0 +1,91 @@
+"""Excel workbooks."""
+
+import io
+import logging
+import warnings
+import zipfile
+from itertools import zip_longest
+from typing import Any
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+
+from study.errors import InputError, listed, suggest
+from study.tables.header import HEADER_WITHIN_ROWS, find_header, to_table
+from study.tables.limits import check_size
+
+
+def read_excel(data: bytes, sheet: str | None) -> pd.DataFrame:
+    """Read the named sheet, or else the largest visible one."""
+    grids = _grids(data, sheet)
+    tables = {name: _table(rows) for name, rows in grids.items() if any(rows)}
+    if not tables:
+        raise InputError("it is empty.")
+    largest = max(tables, key=lambda name: tables[name].size)
+    alike = [name for name, table in tables.items() if set(table) == set(tables[largest])]
+    if len(alike) > 1:
+        raise InputError(
+            f"the sheets {listed(alike)} have the same columns. "
+            f"Choose one by adding '#{alike[0]}' to the file's name."
+        )
+    if len(tables) > 1:
+        logging.getLogger("sageadvice").info(
+            "Reading the largest sheet, %r. For another, add #SHEET to the file's name.", largest
+        )
+    return tables[largest]
+
+
+def _grids(data: bytes, sheet: str | None) -> dict[str, list[list[str]]]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_size(size=sum(part.file_size for part in archive.infolist()))
+        # openpyxl warns about styles and extensions, which hold no data.
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            if sheet is None:
+                chosen = [each for each in book.worksheets if each.sheet_state == "visible"]
+            else:
+                chosen = [e for e in book.worksheets if e.title.casefold() == sheet.casefold()]
+                if not chosen:
+                    raise InputError(
+                        f"it has no sheet {sheet!r}. {suggest(sheet, book.sheetnames)}"
+                    )
+            return {each.title: _rows(each) for each in chosen}
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError):
+        raise InputError(
+            "it is damaged, or an archive but no Excel workbook. Unpack it, or save it as .xlsx."
+        ) from None
+
+
+def _rows(sheet: Any) -> list[list[str]]:
+    # The size that a sheet declares is often wrong, and openpyxl would cut or pad rows to it.
+    sheet.reset_dimensions()
+    rows, width = [], 0
+    for values in sheet.iter_rows(values_only=True):
+        row = [_text(value) for value in values]
+        while row and not row[-1]:
+            row.pop()
+        rows.append(row)
+        width = max(width, len(values))
+        check_size(rows=len(rows), columns=width)
+    return rows
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        # Excel shows 15 digits. Beyond them lies the noise of its formulas.
+        return f"{value:.15g}"
+    if isinstance(value, bool):
+        return str(value).upper()
+    return "" if value is None else str(value).strip()
+
+
+def _table(rows: list[list[str]]) -> pd.DataFrame:
+    top = next(at for at, row in enumerate(rows) if row)
+    at = top + find_header(rows[top : top + HEADER_WITHIN_ROWS])
+    columns = list(zip_longest(*rows[at:], fillvalue=""))
+    body = pa.table({str(n): pa.array(cells[1:], pa.string()) for n, cells in enumerate(columns)})
+    return to_table(rows[at], body, at + 2)

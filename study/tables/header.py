@@ -1,0 +1,98 @@
+"""From a grid of cells to a table: find the header, name the columns, drop what is not data."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from study.errors import InputError
+
+HEADER_WITHIN_ROWS = 100
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int:
+    """Return the position of the row of column names, below any titles and export details."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        raise InputError(f"it is empty, or has no header in its first {HEADER_WITHIN_ROWS} rows.")
+    most = max(filled)
+    first = next(at for at, count in enumerate(filled) if count > most / 2)
+    fullest = filled.index(most)
+    # R and pandas leave the first column, their row labels, without a name.
+    lacks_row_label = filled[first] == most - 1 and not rows[first][0].strip()
+    return fullest if not lacks_row_label and _could_be_names(rows, fullest) else first
+
+
+def _could_be_names(rows: Sequence[Sequence[str]], at: int) -> bool:
+    names = rows[at]
+    recurs = any(
+        name and name == cell
+        for row in rows[at + 1 :]
+        for name, cell in zip(names, row, strict=False)
+    )
+    return not recurs and not any(_NUMBER.fullmatch(name.strip()) for name in names)
+
+
+def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Strip the spaces around each text, and make blank ones missing."""
+    cells = pc.utf8_trim_whitespace(cells)
+    blank = pc.equal(cells, "")
+    return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
+
+
+def to_table(header: Sequence[str], body: pa.Table, first_row: int) -> pd.DataFrame:
+    """Name the columns of `body`, which is all text and starts at the file's row `first_row`."""
+    names = [*header, *[""] * (body.num_columns - len(header))]
+    columns = [
+        (" ".join(name.split()) or f"column {at}", cells)
+        for at, (name, cells) in enumerate(zip(names, map(trimmed, body.columns), strict=True), 1)
+        if name.strip() or cells.null_count < len(cells)
+    ]
+    unique = distinct([name for name, _ in columns])
+    table: pd.DataFrame = pa.table([cells for _, cells in columns], names=unique).to_pandas()
+    table.index = pd.RangeIndex(first_row, first_row + len(table), name="row")
+    if all(cells.null_count for _, cells in columns):
+        table = table.dropna(how="all")
+    return _without_totals(_without_qualtrics_rows(table))
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Mark a repeated name as `name (copy 2)`, which `find_column` will not choose between."""
+    seen: Counter[str] = Counter()
+    marked = []
+    for name in names:
+        seen[name] += 1
+        marked.append(name if seen[name] == 1 else f"{name} (copy {seen[name]})")
+    return marked
+
+
+def _without_qualtrics_rows(table: pd.DataFrame) -> pd.DataFrame:
+    top = table.iloc[:2, 0].fillna("").tolist()
+    for at, cell in enumerate(top):
+        if re.match(r"""\{["']ImportId["']""", cell):
+            return table.iloc[at + 1 :]
+    if table.columns[0] == "V1" and top[:1] == ["ResponseID"]:
+        # The legacy format keeps the real names of its leading columns in its second record.
+        real = table.iloc[0, :10].dropna().filter(regex=r"^V\d+$")
+        return table.iloc[1:].rename(columns=real.to_dict())
+    return table
+
+
+def _without_totals(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop a last row that is labelled as a total and holds nothing else but numbers."""
+    if len(table) < 3:
+        return table
+    label, *rest = table.iloc[-1].dropna()
+    if not (_TOTAL.fullmatch(label) and rest and all(map(_NUMBER.fullmatch, rest))):
+        return table
+    # "total" is a value like any other where a data row has no text beside it to leave out.
+    if not table.iloc[-1].isna().any() or table.iloc[:-1].eq(label).any(axis=None):
+        return table
+    logging.getLogger("sageadvice").info("Row %s holds totals and is left out.", table.index[-1])
+    return table.iloc[:-1]

@@ -1,0 +1,124 @@
+"""Read a column as numbers, however they were typed."""
+
+import logging
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from study.errors import InputError
+from study.tables.columns import find_column, name_rows
+
+_MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "."]
+_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_EXPONENT = r"(?:e[-+]?\d+)?"
+# What a number looks like under each decimal mark, with or without marks between thousands.
+_SPELLING = {
+    ".": rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[, ']\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}",
+    ",": rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d*)?|,\d+){_EXPONENT}",
+}
+
+
+def numbers(table: pd.DataFrame, column: str) -> pd.Series:
+    """Read a column as floats, with decimal points or decimal commas.
+
+    Blanks are NaN. So are `NA`, `n/a`, `NaN`, `null` and `.`, which are counted in the log. A
+    column of true and false, or yes and no, gives 1 and 0. Any other text, an infinity, or a
+    spelling that could mean two numbers (`1,234`) raises an error that names its rows.
+    """
+    cells = table[find_column(table, column)]
+    values = cells.astype(float) if pd.api.types.is_numeric_dtype(cells) else _parse(table, cells)
+    if (infinite := np.isinf(values)).any():
+        raise InputError(
+            f"Column {cells.name!r} is infinite in {name_rows(cells, infinite)}. "
+            "Correct the value or leave the cell blank."
+        )
+    return values
+
+
+def is_numeric(table: pd.DataFrame, column: str) -> bool:
+    """Say whether most of a column's values are numbers, so that any text in it is a slip."""
+    cells = table[find_column(table, column)]
+    if isinstance(cells.dtype, pd.CategoricalDtype) or pd.api.types.is_bool_dtype(cells):
+        return False
+    if pd.api.types.is_numeric_dtype(cells):
+        return True
+    text = _tidy(cells).dropna()
+    text = text[~text.isin(_MISSING)]
+    return bool((_fits(text, ".") | _fits(text, ",")).sum() * 2 > len(text))
+
+
+def _parse(table: pd.DataFrame, cells: pd.Series) -> pd.Series:
+    if table.attrs.get("separator") != ";":
+        with suppress(pa.ArrowInvalid):
+            plain = pa.array(cells.astype("str")).cast(pa.float64()).to_numpy(zero_copy_only=False)
+            if np.isnan(plain).sum() == cells.isna().sum():
+                return pd.Series(plain, index=cells.index, name=cells.name, copy=True)
+    text = _tidy(cells)
+    if (marked := text.isin(_MISSING)).any():
+        logging.getLogger("sageadvice").info(
+            "Column %r is marked as missing in %s.",
+            cells.name,
+            name_rows(cells, marked, values=True),
+        )
+        text = text.mask(marked)
+    truth = text.isin(_TRUTH)
+    is_truth = truth.sum() * 2 > text.count()
+    readable = truth if is_truth else _fits(text, ".") | _fits(text, ",")
+    if (words := text.notna() & ~readable).any():
+        raise InputError(
+            f"Column {cells.name!r} must hold numbers, but has text in "
+            f"{name_rows(cells, words, values=True)}. Correct it or leave the cell blank."
+        )
+    if is_truth:
+        return text.map(_TRUTH).astype(float)
+    mark = _decimal_mark(table, cells, text)
+    bare = text.str.replace(r"[, ']" if mark == "." else r"[. ']", "", regex=True)
+    return bare.str.replace(",", ".").astype(float)
+
+
+def _tidy(cells: pd.Series) -> pd.Series:
+    text = cells.astype("str")
+    if not text.dropna().str.isascii().all():
+        text = text.str.normalize("NFKC").str.replace("−", "-").str.replace("’", "'")
+    text = text.str.strip().str.lower()
+    return text.mask(text == "")
+
+
+def _fits(text: pd.Series, mark: str) -> pd.Series:
+    return text.str.fullmatch(_SPELLING[mark])
+
+
+def _evidence(text: pd.Series) -> dict[str, pd.Series]:
+    """For each decimal mark that some cells need, return those cells."""
+    point, comma = _fits(text, "."), _fits(text, ",")
+    needs = {".": point & ~comma, ",": comma & ~point}
+    return {mark: cells for mark, cells in needs.items() if cells.any()}
+
+
+def _decimal_mark(table: pd.DataFrame, cells: pd.Series, text: pd.Series) -> str:
+    needs = _evidence(text)
+    if len(needs) == 2:
+        rarer = min(needs.values(), key=lambda rows: rows.sum())
+        raise InputError(
+            f"Column {cells.name!r} mixes decimal points and decimal commas: see "
+            f"{name_rows(cells, rarer, values=True)}. Use one of them throughout."
+        )
+    if needs:
+        return next(iter(needs))
+    commas, points = text.str.contains(",", regex=False), text.str.contains(".", regex=False)
+    semicolons = table.attrs.get("separator") == ";"
+    if not commas.any() and not (semicolons and points.any()):
+        return "."
+    # Every value reads both ways, as 1,234 does. The other columns may show the file's habit.
+    habits = {mark for _, other in table.head(1000).items() for mark in _evidence(_tidy(other))}
+    if semicolons and not habits and not points.any():
+        habits = {","}
+    if habits == ({","} if commas.any() else {"."}) and not (commas.any() and points.any()):
+        return habits.pop()
+    raise InputError(
+        f"Column {cells.name!r} is ambiguous in {name_rows(cells, commas | points, values=True)}: "
+        "the mark could set off decimals or thousands. Save the numbers without marks between "
+        "thousands, or with a fourth decimal place."
+    )

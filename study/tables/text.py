@@ -1,0 +1,138 @@
+"""CSV and TSV."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from contextlib import suppress
+from itertools import islice
+
+import charset_normalizer
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from study.errors import InputError
+from study.tables.header import HEADER_WITHIN_ROWS, find_header, to_table
+from study.tables.limits import check_size
+
+# In order of preference: a comma is the likeliest to be part of a value.
+_SEPARATORS = "\t;|,"
+_SAMPLE_BYTES = 2**20
+# What spreadsheets save as. Among all encodings, a few accents are too little to go on.
+_ENCODINGS = [
+    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "cp950"),
+]
+
+
+def read_text(data: bytes) -> pd.DataFrame:
+    data = _as_utf8(data)
+    if b"\r\r\n" in data[:_SAMPLE_BYTES]:
+        data = data.replace(b"\r\r\n", b"\r\n")
+    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
+    separator, spaced = _sniff(sample)
+    lines = io.StringIO(sample, newline="").readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced)
+    rows, ends = [], []
+    # A cell too long for the csv module only ends the search for the header.
+    with suppress(csv.Error):
+        for row in islice(reader, HEADER_WITHIN_ROWS):
+            rows.append(row)
+            ends.append(reader.line_num)
+    at = find_header(rows)
+    header, first_row = rows[at], at + 2
+    width = max(map(len, rows[at:]))
+    line_end = b"\n" if b"\n" in data else b"\r"
+    check_size(rows=data.count(line_end), columns=width)
+    body = pa.py_buffer(data)[len("".join(lines[: ends[at]]).encode()) :]
+    cells = None
+    # Arrow is several times faster, but takes only even rows and misses an unclosed quote.
+    if not spaced and (b'"' not in data or data.count(b'"') % 2 == 0):
+        with suppress(pa.ArrowInvalid):
+            cells = _even_rows(body, separator, width)
+    if cells is None:
+        cells = _any_rows(body, separator, width, spaced, first_row)
+    for extra in cells.columns[len(header) :]:
+        filled = extra.to_pandas().str.strip().str.len() > 0
+        if filled.any():
+            raise _too_many_cells(first_row + filled.argmax(), separator)
+    table = to_table(header, cells, first_row)
+    table.attrs["separator"] = separator
+    return table
+
+
+def _as_utf8(data: bytes) -> bytes:
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\0" not in data[:4]:
+        with suppress(UnicodeDecodeError):
+            if data.isascii() or data.decode():
+                return data
+    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+    if text is None:
+        raise InputError("it is not text that we can read. Save it as CSV UTF-8, .xlsx or Parquet.")
+    return str(text).encode()
+
+
+def _sniff(sample: str) -> tuple[str, bool]:
+    """Return the separator, and whether a space follows it."""
+    unquoted = re.sub(r'"[^"]*"', "x", sample)
+    lines = re.sub(rf"[^{_SEPARATORS} \r\n]+", "x", unquoted).splitlines()[:HEADER_WITHIN_ROWS]
+    # Titles and blank rows defeat the sniffer, so it sees only a line of the commonest shape.
+    shapes = Counter(
+        (mark, line.count(mark)) for mark in _SEPARATORS for line in lines if mark in line
+    )
+    if not shapes:
+        return ",", False
+    mark, count = shapes.most_common(1)[0][0]
+    typical = next(line for line in lines if line.count(mark) == count)
+    dialect = csv.Sniffer().sniff(typical, delimiters=mark)
+    return dialect.delimiter, dialect.skipinitialspace
+
+
+def _even_rows(body: pa.Buffer, separator: str, width: int) -> pa.Table:
+    names = [str(at) for at in range(width)]
+    return pyarrow.csv.read_csv(
+        body,
+        pyarrow.csv.ReadOptions(column_names=names, block_size=2**23),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(names, pa.large_string()),
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    )
+
+
+def _any_rows(body: pa.Buffer, separator: str, width: int, spaced: bool, first: int) -> pa.Table:
+    # A full line on top fixes the width, whatever the first rows hold.
+    padded = io.BytesIO(separator.join("x" * width).encode() + b"\n" + body.to_pybytes())
+    try:
+        cells = pd.read_csv(
+            padded,
+            sep=separator,
+            header=None,
+            dtype="str",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=spaced,
+        )
+    except pd.errors.ParserError as error:
+        if found := re.search(r"fields in line (\d+)", str(error)):
+            raise _too_many_cells(first + int(found[1]) - 2, separator) from None
+        if found := re.search(r"string starting at row (\d+)", str(error)):
+            row = first + int(found[1]) - 1
+            raise InputError(f'row {row} opens a quote (") that never closes. Close it.') from None
+        raise InputError(f"it cannot be read as a table ({error}).") from None
+    return pa.Table.from_pandas(cells.iloc[1:], preserve_index=False)
+
+
+def _too_many_cells(row: int, separator: str) -> InputError:
+    return InputError(
+        f"row {row} has more cells than the header has names. "
+        f"Put quotes around any value that holds {separator!r}, or name the extra column."
+    )
