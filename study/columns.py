@@ -1,0 +1,51 @@
+"""The exported columns that every study has, and what they mean."""
+
+TRIAL_COLUMNS = {
+    "participant": "The participant's name in this study; it says nothing of who they are",
+    "version": "The version of the study that they took; study.json defines each",
+    "list": "Their counterbalancing list within their arm, from 1",
+    "position": "The trial's place in their run, from 1",
+    "kind": "Whether the trial is experimental, a catch trial or practice",
+    "item": "The item shown; blank on catch trials",
+    "truth": "The right answer; on a catch trial, the one that it asked for",
+    "advice": "The verdict shown as the model's; blank where none was seen",
+    "advice_correct": "1 if the advice was right, else 0; blank where none was seen",
+    "answer": "The final answer; blank if time ran out",
+    "correct": "1 if the final answer is right, else 0",
+    "complied": "1 if the final answer is the advice, else 0; blank without advice or an answer",
+    "model_outcome": "The advice against the truth, with the first option as positive; "
+    "blank without advice, or with more than two options",
+    "rt_ms": "Milliseconds from the painted frame to the answer; "
+    "after a first answer, from the frame that showed the advice",
+    "confidence": "How sure they were of the final answer, from 1 (guessing) to 5 (certain)",
+    "first_answer": "The answer given before the advice; blank if none was asked for or given",
+    "first_correct": "1 if the first answer is right, else 0",
+    "first_rt_ms": "Milliseconds from the painted frame to the first answer",
+    "first_confidence": "How sure they were of the first answer, from 1 to 5",
+    "advice_opened": "1 if they asked to see the advice, else 0; blank unless it was on request",
+    "opened_ms": "Milliseconds from the painted frame to asking for the advice",
+    "hidden": "1 if the tab was out of sight during the trial, else 0",
+    "reloaded": "1 if the trial was shown after a reload, so perhaps for a second time, else 0",
+}
+
+PARTICIPANT_COLUMNS = {
+    **{name: TRIAL_COLUMNS[name] for name in ("participant", "version", "list")},
+    "status": "How far the run got; completed means that every answer is stored",
+    "catch_missed": "Catch trials answered wrongly",
+    "trials_answered": "Trials of any kind with a stored final answer",
+    "started_at": "When they consented, in UTC",
+    "finished_at": "When their last step was stored, in UTC; blank if they did not finish",
+    "duration_s": "Seconds from consent to the last step",
+    "late": "1 if they finished after their place had timed out, else 0",
+    "automated": "1 if the browser said that a program was driving it, else 0",
+    "bonus": "The bonus earned, in the recruiter's currency",
+    "recruiter_id": "The recruiter's ID for this person; only exported on request",
+}
+
+ANSWER_COLUMNS = {
+    **{name: TRIAL_COLUMNS[name] for name in ("participant", "version")},
+    "questionnaire": "The questionnaire, or comprehension_1 and comprehension_2 for the two tries",
+    "question": "The question's name; the rows of this codebook give each one's text",
+    "answer": "What they chose or typed; a Likert rating as given, before reverse scoring",
+    "points": "A Likert item's points, after reverse scoring",
+}

@@ -1,0 +1,69 @@
+"""Pydantic's errors, reworded for someone who is editing a TOML file."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import ErrorDetails
+
+from study.errors import suggest
+
+WANTED = {
+    "int": "a whole number",
+    "float": "a number",
+    "decimal": "a number",
+    "bool": "true or false",
+    "string": "text in quotes",
+    "list": "a list in square brackets",
+    "dict": "a table of settings",
+    "model": "a table of settings",
+}
+
+
+def complaint(model: type[BaseModel], error: ErrorDetails) -> tuple[str, str]:
+    """Return the error's place and what to do about it."""
+    path = [part for part in error["loc"] if part != "[key]"]
+    place = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)
+    return place.removeprefix("."), remedy(model, path, error)
+
+
+def remedy(model: type[BaseModel], path: Sequence[str | int], error: ErrorDetails) -> str:
+    kind, context = error["type"], error.get("ctx", {})
+    given = json.dumps(error["input"], default=str, ensure_ascii=False)[:60]
+    if kind == "extra_forbidden":
+        known = list(schema_at(model, path[:-1]).get("properties", {}))
+        return f"this setting is unknown. {suggest(str(path[-1]), known)}"
+    if kind == "missing":
+        return f"this is missing. Add it. {schema_at(model, path).get('description', '')}".strip()
+    if kind == "literal_error":
+        return f"{given} is unknown. Choose from: {context['expected']}.".replace("'", '"')
+    if kind == "value_error":
+        message = str(context["error"])
+        return message if message.endswith((".", "?")) else f"{message}."
+    if kind == "string_pattern_mismatch":
+        return f"{given} cannot be a name. Start with a letter; use letters, digits and _."
+    if kind in ("too_short", "too_long"):
+        low = kind == "too_short"
+        bound = f"least {context['min_length']}" if low else f"most {context['max_length']}"
+        return f"this has {context['actual_length']} entries. Give it at {bound}."
+    wanted = WANTED.get(kind.split("_")[0])
+    if wanted and kind.endswith(("_type", "_parsing", "_from_float")):
+        return f"{given} does not fit here. Write {wanted}."
+    return f"{given} does not fit here. {error['msg'].replace('Input', 'It')}."
+
+
+def schema_at(model: type[BaseModel], path: Sequence[str | int]) -> dict[str, Any]:
+    root = model.model_json_schema()
+
+    def opened(node: dict[str, Any]) -> dict[str, Any]:
+        inner = node.get("anyOf", [node])[0]
+        definition: dict[str, Any] = root.get("$defs", {}).get(inner.get("$ref", "")[8:], inner)
+        return definition | node
+
+    node = root
+    for part in path:
+        by_pattern = next(iter(node.get("patternProperties", {}).values()), None)
+        entry = node.get("items") or by_pattern or node.get("additionalProperties") or {}
+        node = opened(node.get("properties", {}).get(part, entry))
+    return node

@@ -1,0 +1,93 @@
+"""Reading a study folder."""
+
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from study.complaints import complaint
+from study.definition import Study
+from study.errors import InputError
+from study.rules import problems
+
+STUDY_FILE = "study.toml"
+TEXTS = ("consent", "instructions", "debrief")
+MAX_FILE_BYTES = 2_000_000
+
+
+def load_study(folder: Path) -> Study:
+    """Read `study.toml`, or raise one InputError that lists everything wrong with the folder."""
+    study, found = validated(study_file(folder))
+    if study:
+        found += problems(study)
+    lines = [f"{STUDY_FILE}: {place}: {problem}" for place, problem in dict.fromkeys(found)]
+    for name in TEXTS:
+        optional = name == "instructions" and (study is None or study.items is None)
+        if not optional and not (folder / f"{name}.md").is_file():
+            lines.append(f"{name}.md: this file is missing. Write the {name} in it, as Markdown.")
+    if lines or study is None:
+        count = "1 problem" if len(lines) == 1 else f"{len(lines)} problems"
+        raise InputError("\n".join([f"{folder} has {count}.", *lines]))
+    return study
+
+
+def study_name(folder: Path) -> str:
+    """Read only the name, so that a half-edited file does not keep anyone from their data."""
+    name = study_file(folder).get("name")
+    return name if isinstance(name, str) else load_study(folder).name
+
+
+def study_file(folder: Path) -> dict[str, Any]:
+    if not (folder / STUDY_FILE).is_file():
+        raise InputError(
+            f"{folder} holds no {STUDY_FILE}. Name a study folder, or make one: sageadvice init DIR"
+        )
+    return read_toml(folder / STUDY_FILE)
+
+
+def validated(written: dict[str, Any]) -> tuple[Study | None, list[tuple[str, str]]]:
+    try:
+        return Study.model_validate(written), []
+    except ValidationError as invalid:
+        errors = invalid.errors()
+    found = [complaint(Study, error) for error in errors]
+    # With the faulty settings at their defaults, the rules can still check the rest.
+    for error in errors:
+        *parents, key = error["loc"]
+        with suppress(LookupError, TypeError):
+            section: Any = written
+            for parent in parents:
+                section = section[parent]
+            if not isinstance(section[key], dict):
+                del section[key]
+    try:
+        return Study.model_validate(written), found
+    except ValidationError:
+        return None, found
+
+
+def load_texts(folder: Path) -> dict[str, str]:
+    paths = {name: folder / f"{name}.md" for name in TEXTS}
+    return {name: read_text(path) for name, path in paths.items() if path.is_file()}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path}: {error}. Write `name = value`, each name once, with text in straight quotes."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path}: brackets are nested hundreds deep. Remove them.") from None
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB. Is it the right file?")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not saved as UTF-8. Save it again as UTF-8.") from None

@@ -1,0 +1,99 @@
+"""Rules that span several sections of the study file. Each yields a place and what is wrong."""
+
+from collections.abc import Iterator
+from math import prod
+
+from study.columns import PARTICIPANT_COLUMNS, TRIAL_COLUMNS
+from study.definition import Study, named
+from study.design import items_step
+from study.errors import suggest
+
+MAX_CONDITIONS = 512
+
+Problems = Iterator[tuple[str, str]]
+
+
+def problems(study: Study) -> Problems:
+    yield from clashing_names(study)
+    yield from clashing_overrides(study)
+    yield from unknown_factors(study)
+    conditions = prod(map(len, [*study.between.values(), *study.within.values()]))
+    if conditions > MAX_CONDITIONS:
+        yield "between", f"{conditions} conditions is over {MAX_CONDITIONS}. Drop a factor."
+    elif study.items is None:
+        yield from survey_problems(study)
+    else:
+        yield from uneven_numbers(study)
+        yield from impossible_displays(study)
+
+
+def clashing_names(study: Study) -> Problems:
+    """Factors and scale scores become columns of the export."""
+    taken = dict.fromkeys(TRIAL_COLUMNS | PARTICIPANT_COLUMNS, "a column of the export")
+    scales = [name for name, page in study.questionnaires.items() if page.score]
+    sections = {"between": study.between, "within": study.within, "questionnaires": scales}
+    for section, names in sections.items():
+        for name in names:
+            if other := taken.get(name.lower()):
+                yield f"{section}.{name}", f"{other} already has this name. Choose another."
+            taken[name.lower()] = f"{section}.{name}"
+
+
+def clashing_overrides(study: Study) -> Problems:
+    owners: dict[str, str] = {}
+    for section, factors in (("between", study.between), ("within", study.within)):
+        for name, levels in factors.items():
+            place = f"{section}.{name}"
+            for setting in sorted({key for level in levels.values() for key in level.overrides()}):
+                if owners.setdefault(setting, place) != place:
+                    yield place, f"{owners[setting]} also sets `{setting}`. Leave it to one factor."
+
+
+def unknown_factors(study: Study) -> Problems:
+    used = [("procedure.blocks", name) for name in study.procedure.blocks] + [
+        (f"questionnaires.{page}.questions.{name}.factor", question.factor)
+        for page, questionnaire in study.questionnaires.items()
+        for name, question in questionnaire.questions.items()
+        if question.factor
+    ]
+    for place, name in used:
+        if name not in study.within:
+            yield place, f'"{name}" is not a within factor. {suggest(name, list(study.within))}'
+
+
+def survey_problems(study: Study) -> Problems:
+    if study.within or study.procedure.catch_trials or study.procedure.practice_trials:
+        yield "items", "trials need items. Add an [items] section."
+    elif not study.questionnaires:
+        yield "items", "there is nothing to do. Add an [items] section or a questionnaire."
+
+
+def uneven_numbers(study: Study) -> Problems:
+    step, count = items_step(study), study.per_option
+    if count % step:
+        below = count - count % step
+        nearest = f"{below} or {below + step}" if below else str(step)
+        shares = sorted({each.advice_accuracy for arm in study.conditions for each in arm})
+        yield (
+            "items.per_option",
+            f"{count} items do not divide into {len(study.cells)} within cells with advice "
+            f"accuracy {' and '.join(map(str, shares))}. Use {nearest}, or change the accuracy.",
+        )
+    catch, trials = study.procedure.catch_trials, count * len(study.options)
+    if catch > trials:
+        yield "procedure.catch_trials", f"{catch} is more than the {trials} trials. Lower it."
+
+
+def impossible_displays(study: Study) -> Problems:
+    needs = {"rules": "rules", "changes": "boundary"}
+    has_text = bool(study.items and study.items.text)
+    for arm, conditions in zip(study.arms, study.conditions, strict=True):
+        for cell, each in zip(study.cells, conditions, strict=True):
+            place = f"condition {named(arm | cell)}" if arm | cell else "trial"
+            if not each.features:
+                continue
+            if needs.get(each.display, each.explainer) != each.explainer:
+                remedy = f'Add `explainer = "{needs[each.display]}"`.'
+                yield place, f"{each.explainer} cannot fill the {each.display} display. {remedy}"
+            if each.display == "words" and not has_text:
+                yield place, "there are no words to highlight. Name a column in `items.text`."

@@ -1,0 +1,1 @@
+"""The database: versions, participants and answers, on SQLite or PostgreSQL."""

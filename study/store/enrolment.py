@@ -1,0 +1,177 @@
+"""Taking a place: the emptiest arm, then its emptiest list, under the study's lock."""
+
+import hmac
+import time
+from collections import Counter
+from dataclasses import dataclass
+from random import Random
+from secrets import token_urlsafe
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from study.plan import make_plan
+from study.run import PAID_MODES, Mode, Run, participant_name
+from study.store.runs import run_where
+from study.store.schema import participants, recruiter_ids, runs
+from study.store.studies import StoredStudy
+from study.version import Version
+
+Reason = Literal["paused", "closed", "full", "unreviewed", "already_taken"]
+
+
+class TurnedAway(Exception):
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """`proof` is something that only this person has; bringing it again resumes their run."""
+
+    proof: str
+    recruiter_id: str | None = None
+    submission_id: str | None = None
+    automated: bool = False
+
+
+def enrol(
+    study: StoredStudy,
+    version: Version,
+    arrival: Arrival,
+    mode: Mode,
+    *,
+    arm: int | None = None,
+    now: float | None = None,
+) -> Run:
+    """Return the arrival's run, new or resumed, or raise TurnedAway. `arm` is for previews."""
+    now = time.time() if now is None else now
+    with study.database.writing() as connection:
+        state = study.row(connection, lock=True).state
+        if earlier := earlier_run(study, connection, arrival, mode):
+            return earlier
+        held = places_held(connection, version, mode, now)
+        if mode in PAID_MODES:
+            admit(version, state, held.total())
+        latest = select(func.max(participants.c.number)).filter_by(study=study.name, mode=mode)
+        number = (connection.scalar(latest) or 0) + 1
+        rng = Random(f"{version.study.seed} {mode} {number}")
+        arm, list_index = emptiest_place(version, held, rng, arm)
+        participant = {
+            "study": study.name,
+            "mode": mode,
+            "number": number,
+            "version": version.number,
+            "design": version.design,
+            "arm": arm,
+            "list_index": list_index,
+            "status": "active",
+            "progress": 0,
+            "catch_missed": 0,
+            "bonus_cents": 0,
+            "automated": arrival.automated,
+            "started_at": now,
+            "expires_at": now + version.study.recruiting.timeout_minutes * 60,
+        }
+        created = connection.execute(
+            participants.insert().returning(participants.c.id), participant
+        )
+        run = Run(
+            id=created.scalar_one(),
+            name=participant_name(mode, number),
+            token=token_urlsafe(24),
+            mode=mode,
+            version=version,
+            arm=arm,
+            list_index=list_index,
+            steps=make_plan(version, arm, list_index, rng),
+        )
+        save_run(study, connection, run, arrival)
+    return run
+
+
+def save_run(study: StoredStudy, connection: Connection, run: Run, arrival: Arrival) -> None:
+    person, proof = hashes(study, arrival, run.mode)
+    row = {"participant": run.id, "token": run.token, "steps": run.steps}
+    connection.execute(runs.insert(), row | {"person_hash": person, "proof_hash": proof})
+    if arrival.recruiter_id:
+        ids = {"recruiter_id": arrival.recruiter_id, "submission_id": arrival.submission_id}
+        connection.execute(recruiter_ids.insert(), {"participant": run.id, **ids})
+
+
+def returning_run(study: StoredStudy, arrival: Arrival, mode: Mode) -> Run | None:
+    """Return the run that this arrival resumes, if any, or raise TurnedAway."""
+    with study.database.reading() as connection:
+        return earlier_run(study, connection, arrival, mode)
+
+
+def earlier_run(
+    study: StoredStudy, connection: Connection, arrival: Arrival, mode: Mode
+) -> Run | None:
+    person, proof = hashes(study, arrival, mode)
+    known = connection.scalar(select(runs.c.proof_hash).filter_by(person_hash=person))
+    if known is None:
+        return None
+    if not hmac.compare_digest(known, proof):
+        raise TurnedAway("already_taken")
+    return run_where(study, connection, runs.c.person_hash == person)
+
+
+def hashes(study: StoredStudy, arrival: Arrival, mode: Mode) -> tuple[str, str]:
+    person = f"id {arrival.recruiter_id}" if arrival.recruiter_id else f"proof {arrival.proof}"
+    return person_hash(study, person, mode), keyed_hash(study, arrival.proof)
+
+
+def person_hash(study: StoredStudy, person: str, mode: Mode) -> str:
+    # Someone from the pilot has read the debrief, so they cannot take the live study as well.
+    return keyed_hash(study, f"{'paid' if mode in PAID_MODES else mode} {person}")
+
+
+def keyed_hash(study: StoredStudy, text: str) -> str:
+    return hmac.new(study.hash_key, text.encode(), "sha256").hexdigest()
+
+
+def admit(version: Version, state: str, held: int) -> None:
+    items, cap = version.study.items, version.study.recruiting.cap
+    if state != "open":
+        raise TurnedAway("paused" if state == "paused" else "closed")
+    if items and not items.reviewed:
+        raise TurnedAway("unreviewed")
+    if cap is not None and held >= cap:
+        raise TurnedAway("full")
+
+
+def holds_a_place(version: Version, now: float) -> ColumnElement[bool]:
+    """Usable or still active. Timing out, leaving or failing the catch rule frees the place."""
+    person = participants.c
+    active = (person.status == "active") & (person.expires_at > now)
+    attentive = person.catch_missed <= version.study.cleaning.max_catch_missed
+    return attentive & (active | (person.status == "completed"))
+
+
+def places_held(
+    connection: Connection, version: Version, mode: Mode, now: float
+) -> Counter[tuple[int, int]]:
+    """Count the places held in each arm and list."""
+    place = participants.c.arm, participants.c.list_index
+    query = (
+        select(*place, func.count())
+        .filter_by(study=version.study.name, mode=mode, design=version.design)
+        .where(holds_a_place(version, now))
+        .group_by(*place)
+    )
+    return Counter({(arm, index): count for arm, index, count in connection.execute(query)})
+
+
+def emptiest_place(
+    version: Version, held: Counter[tuple[int, int]], rng: Random, arm: int | None = None
+) -> tuple[int, int]:
+    if arm is None:
+        sizes = [0] * len(version.designs)
+        for (each, _), count in held.items():
+            sizes[each] += count
+        # Random ties keep the order of arrival from predicting the arm.
+        arm = rng.choice([each for each, size in enumerate(sizes) if size == min(sizes)])
+    lists = range(version.designs[arm].lists)
+    return arm, min(lists, key=lambda index: held[arm, index])

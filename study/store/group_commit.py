@@ -1,0 +1,46 @@
+"""One writer that commits whatever has queued up, so that many answers share one disk sync."""
+
+from concurrent.futures import Future
+from queue import SimpleQueue
+from threading import Thread
+
+from study.answers import Answer
+from study.run import Run
+from study.store.database import Database
+from study.store.recording import Receipt, record
+
+Waiting = tuple[Run, Answer, Future[Receipt]]
+
+
+class GroupCommit:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.queue: SimpleQueue[Waiting] = SimpleQueue()
+        Thread(target=self.write_forever, name="group commit", daemon=True).start()
+
+    def record(self, run: Run, answer: Answer) -> Receipt:
+        """Return once the answer is on disk, or raise what kept it from getting there."""
+        receipt: Future[Receipt] = Future()
+        self.queue.put((run, answer, receipt))
+        return receipt.result()
+
+    def write_forever(self) -> None:
+        while True:
+            group = [self.queue.get()]
+            while not self.queue.empty():
+                group.append(self.queue.get())
+            self.write(group)
+
+    def write(self, group: list[Waiting]) -> None:
+        try:
+            receipts = record(self.database, [(run, answer) for run, answer, _ in group])
+        except Exception as error:
+            if len(group) == 1:
+                group[0][2].set_exception(error)
+                return
+            # One bad row must not fail its neighbours.
+            for waiting in group:
+                self.write([waiting])
+        else:
+            for (_, _, future), receipt in zip(group, receipts, strict=True):
+                future.set_result(receipt)

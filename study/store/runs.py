@@ -1,0 +1,52 @@
+"""Finding a run, and how far it has got."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from study.answers import Answer
+from study.plan import Step, Trial
+from study.run import Run, Status, participant_name
+from study.store.schema import answers, participants, runs
+from study.store.studies import StoredStudy
+
+
+class Progress(NamedTuple):
+    status: Status
+    next_step: int
+    bonus_cents: int
+    answers: dict[int, Answer]  # by step
+
+
+def find_run(study: StoredStudy, token: str) -> Run | None:
+    with study.database.reading() as connection:
+        return run_where(study, connection, runs.c.token == token)
+
+
+def run_where(study: StoredStudy, connection: Connection, test: ColumnElement[bool]) -> Run | None:
+    query = select(participants, runs.c.token, runs.c.steps).join_from(participants, runs)
+    row = connection.execute(query.where(participants.c.study == study.name, test)).first()
+    if row is None:
+        return None
+    return Run(
+        id=row.id,
+        name=participant_name(row.mode, row.number),
+        token=row.token,
+        mode=row.mode,
+        version=study.version(connection, row.version),
+        arm=row.arm,
+        list_index=row.list_index,
+        steps=stored_steps(row.steps),
+    )
+
+
+def stored_steps(steps: list[Any]) -> list[Step]:
+    return [Step(kind, name, trial and Trial(*trial)) for kind, name, trial in steps]
+
+
+def progress_of(study: StoredStudy, run: Run) -> Progress:
+    with study.database.reading() as connection:
+        row = connection.execute(select(participants).filter_by(id=run.id)).one()
+        query = select(*answers.c[tuple(Answer.model_fields)]).filter_by(participant=run.id)
+        stored = {each["step"]: Answer(**each) for each in connection.execute(query).mappings()}
+    return Progress(row.status, row.progress, row.bonus_cents, stored)

@@ -1,0 +1,105 @@
+"""A study's own row, its versions, its pictures and its secrets."""
+
+import time
+from collections.abc import Mapping
+from secrets import token_urlsafe
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row, Table, func, select
+from sqlalchemy.dialects import postgresql, sqlite
+
+from study.errors import InputError, listed
+from study.store.database import Database
+from study.store.schema import pictures, secrets, studies, versions
+from study.version import Version, fingerprint
+
+State = Literal["open", "paused", "closed"]
+
+
+class StoredStudy:
+    """One study in a database. It caches only what can never change, so any host may hold one."""
+
+    def __init__(self, database: Database, name: str) -> None:
+        self.database, self.name = database, name
+        self.loaded: dict[int, Version] = {}
+        with database.reading() as connection:
+            known = connection.scalars(select(studies.c.name)).all()
+        if name not in known:
+            raise InputError(
+                f'The database {database.name} holds no study named "{name}". '
+                f"It holds: {listed(known) or 'none'}."
+            )
+        self.hash_key = self.secret("hash_key").encode()
+
+    def row(self, connection: Connection, *, lock: bool = False) -> Row[Any]:
+        query = select(studies).where(studies.c.name == self.name)
+        return connection.execute(query.with_for_update(key_share=True) if lock else query).one()
+
+    def version(self, connection: Connection, number: int) -> Version:
+        if number not in self.loaded:
+            query = select(versions.c.content).filter_by(study=self.name, number=number)
+            version = Version.model_validate_json(connection.execute(query).scalar_one())
+            self.loaded[number] = version.model_copy(update={"number": number})
+        return self.loaded[number]
+
+    def current(self) -> Version:
+        """Return the version that new arrivals get."""
+        with self.database.reading() as connection:
+            return self.version(connection, self.row(connection).current_version)
+
+    def state(self) -> State:
+        with self.database.reading() as connection:
+            state: State = self.row(connection).state
+        return state
+
+    def set_state(self, state: State) -> None:
+        with self.database.writing() as connection:
+            connection.execute(studies.update().filter_by(name=self.name).values(state=state))
+
+    def secret(self, name: str) -> str:
+        """Return a random secret that every host shares, making it on first use."""
+        query = select(secrets.c.value).filter_by(study=self.name, name=name)
+        with self.database.reading() as connection:
+            if value := connection.scalar(query):
+                return str(value)
+        with self.database.writing() as connection:
+            insert_if_new(connection, secrets, study=self.name, name=name, value=token_urlsafe(32))
+            return str(connection.scalar(query))
+
+    def picture(self, name: str) -> bytes | None:
+        with self.database.reading() as connection:
+            query = select(pictures.c.content).filter_by(study=self.name, name=name)
+            return connection.execute(query).scalar_one_or_none()
+
+
+def store_version(
+    database: Database, version: Version, images: Mapping[str, bytes], *, go_live: bool
+) -> Version:
+    """Store the version unless it is already there, and return it with its number.
+
+    Without `go_live`, arrivals at a running server keep getting the version they got before.
+    """
+    name = version.study.name
+    content = version.model_dump_json(exclude={"number"})
+    digest = fingerprint(content)
+    with database.writing() as connection:
+        insert_if_new(connection, studies, name=name, state="open", current_version=1)
+        connection.execute(select(studies).filter_by(name=name).with_for_update(key_share=True))
+        number = connection.scalar(select(versions.c.number).filter_by(study=name, digest=digest))
+        if number is None:
+            latest = select(func.max(versions.c.number)).filter_by(study=name)
+            number = (connection.scalar(latest) or 0) + 1
+            row = {"study": name, "number": number, "digest": digest, "design": version.design}
+            connection.execute(
+                versions.insert(), row | {"created_at": time.time(), "content": content}
+            )
+            for key, image in images.items():
+                insert_if_new(connection, pictures, study=name, name=key, content=image)
+        if go_live:
+            connection.execute(studies.update().filter_by(name=name).values(current_version=number))
+    return version.model_copy(update={"number": number})
+
+
+def insert_if_new(connection: Connection, table: Table, **values: object) -> None:
+    dialect = sqlite if connection.dialect.name == "sqlite" else postgresql
+    connection.execute(dialect.insert(table).values(values).on_conflict_do_nothing())
