@@ -1,0 +1,22 @@
+"""From a folder and a database URL to the stored study that a command works on."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+from study.folder import study_name
+from study.store.database import Database, database_url
+from study.store.studies import StoredStudy
+
+Folder = str | PathLike[str]
+
+
+@contextmanager
+def stored_study(folder: Folder, database: str | None) -> Iterator[StoredStudy]:
+    """Open the study's existing database. Reading the wrong one is easy, so say which it is."""
+    name = study_name(Path(folder))
+    with Database(database_url(Path(folder), database)) as opened:
+        logging.getLogger("sageadvice").info("Database: %s", opened.name)
+        yield StoredStudy(opened, name)
