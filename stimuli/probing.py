@@ -44,10 +44,13 @@ def probabilities(model: Classifier, points: Floats) -> Floats:
     """Return each class's probability in place of the last axis of `points`.
 
     A model that gives only scores, such as a support vector machine, has them put through softmax.
+    A regression's prediction stands as its one class.
     """
-    shape = (*points.shape[:-1], len(model.classes_))
+    shape = (*points.shape[:-1], len(getattr(model, "classes_", [0])))
     if not points.size:
         return np.zeros(shape)
+    if not hasattr(model, "classes_"):
+        return _ask(model, "predict", points).astype(float).reshape(shape)
     if hasattr(model, "predict_proba"):
         return _ask(model, "predict_proba", points).astype(float, copy=False).reshape(shape)
     from scipy.special import softmax
@@ -80,6 +83,23 @@ def unordered(training: Floats, categorical: Sequence[int]) -> Flags:
     return flags
 
 
+def whole(training: Floats) -> Flags:
+    """Flag the features that hold only whole numbers."""
+    flags: Flags = (training == training.round()).all(axis=0)
+    return flags
+
+
+def embed(rows: Floats, training: Floats, categorical: Sequence[int], scale: bool = True) -> Floats:
+    """Give rows coordinates: numbers in their training range, categories one-hot."""
+    scaled = (rows - training.min(axis=0)) / ranges(training) if scale else rows
+    columns = list(scaled.T[..., None])
+    for feature in categorical:
+        levels = np.unique(training[:, feature])
+        if len(levels) > 2:
+            columns[feature] = rows[:, [feature]] == levels
+    return np.hstack(columns, dtype=float)
+
+
 @dataclass(frozen=True)
 class Grid:
     """Every combination of the values that the features take."""
@@ -104,7 +124,7 @@ class Grid:
     def offsets(self, rows: Floats) -> Ints:
         """Return numbers that sum, along each row, to its position in `points()`."""
         codes = [np.searchsorted(*pair) for pair in zip(self.levels, rows.T, strict=True)]
-        return np.column_stack(codes) * self._strides()
+        return np.array(codes).T * self._strides()
 
     def _strides(self) -> Ints:
         return np.cumprod([1, *map(len, self.levels[:-1])])

@@ -1,6 +1,8 @@
 """Explainers by name. Each loads its own heavy libraries when it is first called."""
 
+from stimuli.explainers.boundary import boundary
 from stimuli.explainers.contract import Counterfactual, Explainer, Explanation, Inequality
+from stimuli.explainers.dependent import dependent_shap
 from stimuli.explainers.lime import lime
 from stimuli.explainers.placebo import placebo
 from stimuli.explainers.rules import rules
@@ -8,8 +10,10 @@ from stimuli.explainers.shap import shap
 
 EXPLAINERS: dict[str, Explainer] = {
     "shap": shap,
+    "dependent_shap": dependent_shap,
     "lime": lime,
     "rules": rules,
+    "boundary": boundary,
     "placebo": placebo,
 }
 

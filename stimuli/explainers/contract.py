@@ -29,7 +29,7 @@ class Counterfactual:
 
 @dataclass(frozen=True)
 class Explanation:
-    # Shaped (rows, features, classes), in the order of `model.classes_`. Positive is toward a class.
+    # Shaped (rows, features, `model.classes_`). Positive is toward that class.
     weights: Floats
     variant: str
     # For each row, most important first. A feature without bounds is left out.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stimuli.explainers.contract import Explanation
-from stimuli.probing import Classifier, Floats, Grid, Ints, probabilities, unordered
+from stimuli.probing import Classifier, Flags, Floats, Grid, Ints, probabilities, unordered
 
 DRAWS = 5000
 KERNEL_WIDTH = 0.75
@@ -89,7 +89,7 @@ def _perturb(column: Floats, edges: Floats, discrete: bool, rng: np.random.Gener
     return values
 
 
-def _fit(same: np.ndarray, counts: Floats, scores: Floats, own_scores: Floats) -> Floats:
+def _fit(same: Flags, counts: Floats, scores: Floats, own_scores: Floats) -> Floats:
     """Solve the weighted ridge regression. The row itself counts as one more perturbation."""
     features = len(same)
     closeness = np.exp(-np.arange(features, -1, -1) / (2 * KERNEL_WIDTH**2 * features))

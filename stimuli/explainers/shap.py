@@ -6,7 +6,7 @@ from math import comb
 import numpy as np
 
 from stimuli.explainers.contract import Explanation
-from stimuli.probing import Classifier, Flags, Floats, Grid, batches, probabilities, some_of
+from stimuli.probing import Classifier, Flags, Floats, Grid, Ints, batches, probabilities, some_of
 
 # Enumeration doubles in cost with each feature; on a grid each step is only a look-up.
 FEW_FEATURES = 10
@@ -28,10 +28,11 @@ def shap(
 
 def is_forest(model: Classifier) -> bool:
     """Say whether the model averages trees. One tree is a forest too."""
-    from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-    from sklearn.tree import DecisionTreeClassifier
+    from sklearn import ensemble, tree
 
-    return isinstance(model, DecisionTreeClassifier | RandomForestClassifier | ExtraTreesClassifier)
+    classifiers = ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier
+    regressors = ensemble.RandomForestRegressor, ensemble.ExtraTreesRegressor
+    return isinstance(model, (tree.BaseDecisionTree, *classifiers, *regressors))
 
 
 def _is_boosted(model: Classifier) -> bool:
@@ -39,7 +40,7 @@ def _is_boosted(model: Classifier) -> bool:
     from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
 
     if isinstance(model, HistGradientBoostingClassifier):
-        return model.is_categorical_ is None
+        return model.is_categorical_ is None and len(model.classes_) > 1
     plain = isinstance(model, GradientBoostingClassifier) and model.init is None
     return plain and len(model.classes_) == 2
 
@@ -48,11 +49,12 @@ def _tree_shap(model: Classifier, rows: Floats) -> Explanation:
     from shap import TreeExplainer
 
     weights = TreeExplainer(model).shap_values(rows, check_additivity=False)
+    if is_forest(model):
+        return Explanation(weights.reshape(*rows.shape, -1), "tree SHAP, path-dependent")
     if weights.ndim == 2:
         # Two-class boosting has one output, the log-odds of the second class.
-        weights = np.stack([-weights, weights][-len(model.classes_) :], axis=-1)
-    unit = "probability" if is_forest(model) else "log-odds"
-    return Explanation(weights, f"tree SHAP, path-dependent, in {unit}")
+        weights = np.stack([-weights, weights], axis=-1)
+    return Explanation(weights, "tree SHAP, path-dependent, in log-odds")
 
 
 def can_enumerate(training: Floats, rows: Floats) -> bool:
@@ -99,10 +101,7 @@ def exact_shap(model: Classifier, training: Floats, rows: Floats, *, seed: int) 
 
         def worth(row: Floats) -> Floats:
             positions = absent_part + grid.offsets(row[None]) @ present.T
-            # Probabilities sum to 1, which saves looking up the last class.
-            each = np.array([shares @ column.take(positions) for column in table[:-1]])
-            each = each.reshape(-1, len(present))
-            return np.vstack([each, 1 - each.sum(axis=0)]).T
+            return np.column_stack([shares @ column.take(positions) for column in table])
     else:
 
         def worth(row: Floats) -> Floats:
@@ -112,7 +111,7 @@ def exact_shap(model: Classifier, training: Floats, rows: Floats, *, seed: int) 
     weights = np.array([matrix @ worth(row) for row in distinct])
     # Rounding must not give a sign to a feature that the model ignores.
     weights[np.abs(weights) < 1e-13] = 0
-    return Explanation(weights[back], f"interventional SHAP, exact against {name}, in probability")
+    return Explanation(weights[back], f"interventional SHAP, exact against {name}")
 
 
 def sampled_shap(model: Classifier, training: Floats, rows: Floats, *, seed: int) -> Explanation:
@@ -129,18 +128,16 @@ def sampled_shap(model: Classifier, training: Floats, rows: Floats, *, seed: int
     turns = rng.permuted(np.tile(np.arange(features), (len(starts) // 2, 1)), axis=1)
     turns = np.vstack([turns, features - 1 - turns])
     at_start = probabilities(model, starts)
-    weights = np.zeros((len(rows), features, len(model.classes_)))
+    weights = np.zeros((len(rows), features, at_start.shape[1]))
     for row, row_weights in zip(rows, weights, strict=True):
         for batch in batches(len(starts), features**2):
             gains = _gains(model, row, starts[batch], at_start[batch], turns[batch])
             row_weights += np.tensordot(shares[batch], gains, axes=1)
-    variant = f"interventional SHAP, {len(starts)} sampled orders against {name}, in probability"
+    variant = f"interventional SHAP, {len(starts)} sampled orders against {name}"
     return Explanation(weights, variant)
 
 
-def _gains(
-    model: Classifier, row: Floats, starts: Floats, at_start: Floats, turns: np.ndarray
-) -> Floats:
+def _gains(model: Classifier, row: Floats, starts: Floats, at_start: Floats, turns: Ints) -> Floats:
     """Return what each feature adds when it takes the row's value at its turn in each walk."""
     # A step that changes no value needs no prediction.
     moves = np.take_along_axis(starts != row, turns.argsort(axis=1), axis=1)

@@ -1,0 +1,43 @@
+"""Training proximity: how firmly a row belongs to a cluster of training rows."""
+
+import hdbscan
+import numpy as np
+
+from stimuli.probing import Floats, Ints
+
+SMALLEST_CLUSTER = 10
+
+
+class Clusters:
+    def __init__(self, training: Floats, classes: Ints) -> None:
+        kept = _without_pile_ups(training)
+        self.found = False
+        # Scoring a row takes twice this many neighbours, and a split takes two clusters.
+        if len(kept) > 2 * SMALLEST_CLUSTER:
+            self.clusterer = hdbscan.HDBSCAN(
+                SMALLEST_CLUSTER, prediction_data=True, core_dist_n_jobs=1
+            ).fit(training[kept])
+            labels = self.clusterer.labels_
+            members = (classes[kept][labels == label] for label in range(labels.max() + 1))
+            # The last entry is for the label -1: an outlier has no class.
+            self.classes = np.array([*(np.bincount(each).argmax() for each in members), -1])
+            self.found = labels.max() >= 0
+
+    def membership(self, points: Floats) -> tuple[Floats, Ints]:
+        """Return each point's strength, from 0 to 1, and its cluster's commonest class, or -1."""
+        if not self.found:
+            return np.full(len(points), np.nan), np.full(len(points), -1)
+        labels, strengths = hdbscan.approximate_predict(self.clusterer, points)
+        return strengths, self.classes[labels]
+
+
+def _without_pile_ups(training: Floats) -> Ints:
+    """Keep fewer copies of any one row than make a cluster.
+
+    More would have infinite density, beside which HDBSCAN gives every member, even another copy,
+    a strength of 0.
+    """
+    patterns = np.unique(training, axis=0, return_inverse=True)[1]
+    order = patterns.argsort(kind="stable")
+    copy_number = np.arange(len(order)) - np.searchsorted(patterns[order], patterns[order])
+    return np.sort(order[copy_number < SMALLEST_CLUSTER - 1])

@@ -1,0 +1,42 @@
+"""What both samplers need of a multivariate normal."""
+
+import numpy as np
+
+from stimuli.probing import Flags, Floats, Ints
+
+# Keeps a Cholesky factor for perfectly correlated features, at a thousandth of their spread.
+LEAST_VARIANCE = 1e-6
+
+
+def correlations(table: Floats) -> Floats:
+    """Return Pearson's r for every pair of columns. A constant one is uncorrelated with all."""
+    standard = (table - table.mean(axis=0)) / np.where(varies(table), table.std(axis=0), np.inf)
+    matrix: Floats = np.clip(standard.T @ standard / len(table), -1, 1)
+    np.fill_diagonal(matrix, 1)
+    return matrix
+
+
+def varies(table: Floats) -> Flags:
+    return np.asarray(np.ptp(table, axis=0) > 0)
+
+
+def repaired(matrix: Floats, least: float = LEAST_VARIANCE) -> Floats:
+    """Return a correlation matrix with the eigenvalues below `least` raised to it."""
+    values, vectors = np.linalg.eigh(matrix)
+    raised = (vectors * np.maximum(values, least)) @ vectors.T
+    spread = np.sqrt(raised.diagonal())
+    return np.asarray(raised / np.outer(spread, spread))
+
+
+def factor(matrix: Floats, order: Ints) -> Floats:
+    """Return the Cholesky factor with features in `order`: each depends only on those before."""
+    return np.linalg.cholesky(matrix[np.ix_(order, order)]).astype(float)
+
+
+def mixed_shocks(lower: Floats, own: Floats, fresh: Floats, known: Ints) -> Floats:
+    """Build normals from the row's own shocks for the first `known` features, fresh for the rest.
+
+    `own` is (rows, features); `fresh` and the result are (rows, len(known), features).
+    """
+    shocks = np.where(np.arange(len(lower)) < known[:, None], own[:, None], fresh)
+    return (shocks.reshape(-1, len(lower)) @ lower.T).reshape(shocks.shape)

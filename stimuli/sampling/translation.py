@@ -1,0 +1,103 @@
+"""CorrPS-TRV: correlated normals, put through each feature's own quantiles.
+
+Every value drawn is one that the feature took in training, so any mix of discrete and
+continuous features works.
+"""
+
+import numpy as np
+
+from stimuli.probing import Floats, Ints
+from stimuli.sampling.gaussian import LEAST_VARIANCE, correlations, factor, mixed_shocks, repaired
+
+HERMITE_TERMS = 150
+# A row that the normals hold to be all but impossible must not drag other features to extremes.
+LARGEST_SHOCK = 4.0
+
+
+class Translation:
+    name = "CorrPS-TRV"
+
+    def __init__(self, training: Floats) -> None:
+        self.columns = np.sort(training, axis=0).T.copy()
+        solved = _latent_correlations(self.columns, correlations(training))
+        # Pairs solved one by one need not fit together.
+        self.correlation = repaired(solved)
+        # Conditioning would read the repair as certainty, so there it leaves as much room as
+        # the pairs disagreed by.
+        room = np.clip(-np.linalg.eigvalsh(solved)[0], LEAST_VARIANCE, 0.1)
+        self.loose_correlation = repaired(solved, room)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        order = np.arange(len(self.columns))
+        normals = rng.standard_normal((count, len(order))) @ factor(self.correlation, order).T
+        return self._values(normals)
+
+    def given(self, rows: Floats, order: Ints, known: Ints, rng: np.random.Generator) -> Floats:
+        """For each number in `known`, keep that many features of `order` and draw the rest.
+
+        The result is (rows, len(known), features).
+        """
+        lower = factor(self.loose_correlation, order)
+        own = self._shocks(rows, order, lower, rng)
+        normals = mixed_shocks(lower, own, rng.standard_normal(rows.shape)[:, None], known)
+        turns = order.argsort()
+        return np.where(turns < known[:, None], rows[:, None], self._values(normals[..., turns]))
+
+    def _values(self, normals: Floats) -> Floats:
+        from scipy.special import ndtr
+
+        features, count = self.columns.shape
+        ranks = np.minimum((ndtr(normals) * count).astype(np.intp), count - 1)
+        return self.columns.take(ranks + np.arange(features) * count)
+
+    def _shocks(self, rows: Floats, order: Ints, lower: Floats, rng: np.random.Generator) -> Floats:
+        """Draw, a feature at a time, shocks that would have produced each row.
+
+        A repeated value stands for a whole interval of the normal, so its shock is truncated to it.
+        """
+        from scipy.special import ndtr, ndtri
+
+        shocks = np.zeros(rows.shape[::-1])
+        for turn, feature in enumerate(order):
+            column = self.columns[feature]
+            ranks = [np.searchsorted(column, rows[:, feature], side) for side in ("left", "right")]
+            interval = ndtri(np.clip(np.array(ranks) / len(column), 1e-6, 1 - 1e-6))
+            interval = (interval - lower[turn, :turn] @ shocks[:turn]) / lower[turn, turn]
+            low, high = ndtr(np.clip(interval, -LARGEST_SHOCK, LARGEST_SHOCK))
+            shocks[turn] = ndtri(low + rng.random(len(rows)) * (high - low))
+        return shocks.T
+
+
+def _latent_correlations(columns: Floats, targets: Floats) -> Floats:
+    """Find, for all pairs at once, the correlation of normals that gives the features' own.
+
+    By Mehler's formula the features' correlation is a power series in that of the normals.
+    """
+    terms = np.array([_hermite_terms(column) for column in columns]).T
+    first, second = np.triu_indices(len(columns), 1)
+    solved, step = np.zeros(len(first)), 0.5
+    for _ in range(24):
+        reached = np.zeros(len(first))
+        for term in terms[::-1]:
+            reached = (reached + term[first] * term[second]) * solved
+        solved += step * np.sign(targets[first, second] - reached)
+        step /= 2
+    matrix = np.eye(len(columns))
+    matrix[first, second] = matrix[second, first] = solved
+    return matrix
+
+
+def _hermite_terms(column: Floats) -> Floats:
+    """Expand the standardised step function from a normal to a sorted column."""
+    from scipy.special import ndtri
+
+    steps = np.flatnonzero(np.diff(column))
+    if not len(steps):
+        return np.zeros(HERMITE_TERMS)
+    cuts, jumps = ndtri((steps + 1) / len(column)), np.diff(column)[steps] / column.std()
+    before, current = np.zeros(len(cuts)), np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi)
+    terms = np.empty(HERMITE_TERMS)
+    for k in range(HERMITE_TERMS):
+        terms[k] = jumps @ current / np.sqrt(k + 1)
+        before, current = current, (cuts * current - np.sqrt(k) * before) / np.sqrt(k + 1)
+    return terms
