@@ -1,0 +1,192 @@
+"""The summary of a deployment: a few tidy tables, and the same as plain values."""
+
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from analysis.deployment import exact
+from analysis.deployment.cases import Cases, event_table, follow
+from analysis.deployment.comparisons import compare
+from analysis.deployment.notes import cautions
+from analysis.deployment.timeline import PERIODS, Timeline, encode, instant, times_of
+from analysis.deployment.usage import DAY, by_analyst, over_time, shown_names
+from study.events import UNCERTAIN
+
+# The funnel's steps, and the measure that counts each.
+STEPS = {
+    "Alerts": "alerts",
+    "Promoted events": "events",
+    "Tool opened": "tool_opened",
+    "Explanation opened": "explanation_opened",
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What analysts did before and after a launch.
+
+    `before` and `after` hold each period's measures, with `with_explanation` for the events whose
+    explanation was opened. `logs`, `unmapped` and `unreadable` account for the rows of the files.
+    """
+
+    launch: pd.Timestamp
+    start: pd.Timestamp
+    end: pd.Timestamp
+    before: dict[str, Any]
+    after: dict[str, Any]
+    notes: list[str]
+    comparisons: pd.DataFrame
+    funnel: pd.DataFrame
+    events: pd.DataFrame
+    survival: pd.DataFrame
+    usage: pd.DataFrame
+    analysts: pd.DataFrame
+    logs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    unmapped: pd.DataFrame = field(default_factory=pd.DataFrame)
+    unreadable: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def periods(self) -> pd.DataFrame:
+        """The measures, with a row for each period and scope."""
+        rows = []
+        for period in PERIODS:
+            measures = dict(getattr(self, period))
+            explained = measures.pop("with_explanation")
+            rows.append({"period": period, "scope": "all", **measures})
+            rows.append({"period": period, "scope": "with_explanation", **explained})
+        return pd.DataFrame(rows).convert_dtypes()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        held = {each.name: getattr(self, each.name) for each in fields(self)}
+        tables = {name: table for name, table in held.items() if isinstance(table, pd.DataFrame)}
+        return {"periods": self.periods, **tables}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything as JSON's values. What is unknown is `None`."""
+        return {each.name: _plain(getattr(self, each.name)) for each in fields(self)}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, pd.DataFrame):
+        return pa.Table.from_pandas(_times_as_text(value), preserve_index=False).to_pylist()
+    return value.isoformat() if isinstance(value, pd.Timestamp) else value
+
+
+def _times_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    times = table.select_dtypes("datetimetz")
+    naive = {name: column.dt.tz_localize(None).to_numpy() for name, column in times.items()}
+    return table.assign(
+        **{str(name): np.datetime_as_string(each, "ms", "UTC") for name, each in naive.items()}
+    )
+
+
+def summarize(
+    events: pd.DataFrame,
+    launch: datetime,
+    *,
+    end: datetime | None = None,
+    real_names: bool = False,
+    pseudonym_key: str | None = None,
+) -> Summary:
+    """Summarise events with the columns `time`, `case`, `analyst`, `action` and `value`.
+
+    They may be in any order, repeated (a column `id` tells true twins apart) or none at all.
+    Open events are censored at `end`, by default the last row's time; later rows are left out.
+    """
+    launched = _microseconds(launch)
+    if end is not None:
+        events = events[times_of(events) <= instant(_microseconds(end))]
+    timeline = encode(events)
+    times = timeline.rows["time"]
+    first, last = times.iloc[[0, -1]] if len(times) else (launched, launched)
+    last = last if end is None else _microseconds(end)
+    first = min(first, last)
+
+    cases = follow(timeline)
+    table = event_table(cases, timeline, launched, last)
+    curves = {period: _curve(table[table["period"] == period]) for period in PERIODS}
+    cut = min(max(launched, first), last)
+    before, after = (
+        {
+            "days": float(span / DAY),
+            **_alert_measures(timeline, cases, launched, period),
+            **_event_measures(table[table["period"] == period]),
+            "with_explanation": _event_measures(
+                table[(table["period"] == period) & table["explanation_opened"]]
+            ),
+        }
+        for period, span in zip(PERIODS, (cut - first, last - cut), strict=True)
+    )
+    names = shown_names(timeline, real_names, pseudonym_key)
+    return Summary(
+        launch=instant(launched),
+        start=instant(first),
+        end=instant(last),
+        before=before,
+        after=after,
+        notes=cautions(timeline, cases, launched),
+        comparisons=compare(table, (before["alerts"], after["alerts"])),
+        funnel=_funnel(before, after),
+        events=table,
+        survival=pd.concat(curves, names=["period"]).reset_index("period").reset_index(drop=True),
+        usage=over_time(timeline, cases, launched),
+        analysts=by_analyst(timeline, cases, launched, names),
+    )
+
+
+def _microseconds(time: datetime) -> int:
+    return int(pd.to_datetime(time, utc=True).value // 1000)
+
+
+def _alert_measures(timeline: Timeline, cases: Cases, launch: int, period: str) -> dict[str, int]:
+    alerts = cases.alerts[(cases.alerts["time"] >= launch) == (period == "after")]
+    explained = np.zeros(len(timeline.cases), dtype=bool)
+    explained[timeline.of("explanation_opened")["case"]] = True
+    through_event = explained[cases.links["event"]]
+    explained[cases.links["case"][through_event]] = True
+    return {
+        "alerts": len(alerts),
+        "alerts_uncertain": int((alerts["prediction"] == timeline.code(UNCERTAIN)).sum()),
+        "alerts_explained": int(explained[alerts.index].sum()),
+    }
+
+
+def _event_measures(events: pd.DataFrame) -> dict[str, float | None]:
+    agreed, disagreed = int(events["agreed"].sum()), int((~events["agreed"]).sum())
+    uncertain = int(events["prediction"].isin([UNCERTAIN, "mixed"]).sum())
+    flags = ("still_open", "reopened", "tool_opened", "explanation_opened")
+    measures: dict[str, float] = {
+        "events": len(events),
+        **{flag: int(events[flag].sum()) for flag in flags},
+        "agreed": agreed,
+        "disagreed": disagreed,
+        "uncertain": uncertain,
+        "not_compared": len(events) - agreed - disagreed - uncertain,
+    }
+    for column in ("minutes_to_close", "views", "analysts"):
+        known = events[column].dropna()
+        for name, average in (("mean", np.mean), ("median", np.median)):
+            # Rounding to less than a clock's tick drops the noise of binary fractions.
+            measures[f"{name}_{column}"] = round(float(average(known)), 9) if len(known) else np.nan
+    measures["kaplan_meier_median_minutes"] = exact.survival_median(_curve(events))[0]
+    return {name: None if pd.isna(value) else value for name, value in measures.items()}
+
+
+def _curve(events: pd.DataFrame) -> pd.DataFrame:
+    return exact.kaplan_meier(
+        events["minutes_observed"].to_numpy(), ~events["still_open"].to_numpy()
+    )
+
+
+def _funnel(before: dict[str, Any], after: dict[str, Any]) -> pd.DataFrame:
+    steps = pd.DataFrame(
+        {"period": period, "step": step, "count": measures[measure]}
+        for period, measures in zip(PERIODS, (before, after), strict=True)
+        for step, measure in STEPS.items()
+    )
+    previous = steps.groupby("period")["count"].shift()
+    return steps.assign(share_of_previous=steps["count"] / previous.where(previous > 0))

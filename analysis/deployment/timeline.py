@@ -1,0 +1,121 @@
+"""Events as whole numbers in time order, so that a million are counted without touching text."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from study.errors import InputError, listed
+from study.events import ACTIONS, COLUMNS, Action
+
+NONE = -1
+PERIODS = ("before", "after")
+MINUTE = 60_000_000
+_FLAGS = {"true", "false", "yes", "no", "y", "n"}
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """`rows` has `time` in microseconds, and codes that point into the lists of names.
+
+    `into` is the event that a promotion names, as a code of `cases`. A blank is `NONE`.
+    """
+
+    rows: pd.DataFrame
+    cases: pd.Index
+    analysts: list[str]
+    values: list[str]
+    repeats: int
+
+    def of(self, *actions: Action) -> pd.DataFrame:
+        return only(self.rows, *actions)
+
+    def code(self, value: str) -> int:
+        """Return a value's code, or a number that no row holds."""
+        return self.values.index(value) if value in self.values else len(self.values)
+
+
+def only(rows: pd.DataFrame, *actions: Action) -> pd.DataFrame:
+    return rows[np.isin(ACTIONS, actions)[rows["action"].to_numpy()]]
+
+
+def instant(microseconds: int) -> pd.Timestamp:
+    return pd.Timestamp(microseconds, unit="us", tz="UTC")
+
+
+def times_of(events: pd.DataFrame) -> pd.Series:
+    """Times without a zone are UTC, which is how SQLite hands them back."""
+    return pd.to_datetime(events["time"], utc=True, format="ISO8601", cache=False)
+
+
+def encode(events: pd.DataFrame) -> Timeline:
+    """Put events in order and drop those that are repeated."""
+    if absent := [column for column in COLUMNS if column not in events]:
+        raise InputError(f"The events lack these columns: {listed(absent)}.")
+    events = events.reset_index(drop=True)
+    if blank := [name for name in ("time", "case", "action") if events[name].isna().any()]:
+        raise InputError(f"Every event needs its {' and '.join(blank)}, but some have none.")
+    action, actions = _words(events["action"])
+    if unknown := [name for name in actions if name not in ACTIONS]:
+        raise InputError(f"Unknown actions: {listed(unknown)}. Choose from: {listed(ACTIONS)}.")
+    action = np.array([ACTIONS.index(name) for name in actions], dtype=np.int8)[action]
+
+    judged = np.isin(ACTIONS, ("alerted", "decided"))[action]
+    value = np.full(len(events), NONE, dtype=np.int32)
+    value[judged], values = _words(events["value"][judged])
+    analyst, analysts = _words(events["analyst"])
+
+    targets = _named_events(events, action == ACTIONS.index("promoted"), values)
+    case, cases = pd.factorize(pd.concat([events["case"].astype("str"), targets]).str.strip())
+    into = np.full(len(events), NONE, dtype=np.int32)
+    into[targets.index] = case[len(events) :]
+
+    rows = pd.DataFrame(
+        {
+            "time": times_of(events).dt.as_unit("us").astype("int64"),
+            "case": case[: len(events)].astype(np.int32),
+            "analyst": analyst,
+            "action": action,
+            "value": value,
+            "into": into,
+        }
+    )
+    rows = rows.take(np.argsort(rows["time"].to_numpy()))
+    repeats = _repeats(rows, events.get("id"))
+    rows = rows.drop(repeats) if len(repeats) else rows
+    return Timeline(rows.reset_index(drop=True), cases, analysts, values, len(repeats))
+
+
+def _named_events(
+    events: pd.DataFrame, promoted: NDArray[np.bool_], values: list[str]
+) -> pd.Series:
+    """A tool that writes "true", "1" or "malicious" on promotions is not naming one vast event."""
+    names = events["value"][promoted].dropna().astype("str").str.strip()
+    names = names[~names.str.casefold().isin({"", *_FLAGS, *values})]
+    if len(names) and (names == "1").all() and not (events["case"].astype("str") == "1").any():
+        return names[:0]
+    return names
+
+
+def _words(column: pd.Series) -> tuple[NDArray[np.int32], list[str]]:
+    """Code a column of few distinct words alphabetically, whatever their letter case."""
+    codes, spellings = pd.factorize(column)
+    folded = [str(spelling).strip().casefold() for spelling in spellings]
+    words = sorted(set(folded) - {""})
+    place = {word: code for code, word in enumerate(words)}
+    return np.array([*(place.get(word, NONE) for word in folded), NONE], np.int32)[codes], words
+
+
+def _repeats(rows: pd.DataFrame, ids: pd.Series | None) -> pd.Index:
+    """Find the rows that say again what another says, unless their IDs differ."""
+    tied = np.diff(rows["time"].to_numpy()) == 0
+    if not tied.any():
+        return rows.index[:0]
+    suspects = rows[np.append(tied, False) | np.append(False, tied)]
+    suspects = suspects[suspects.duplicated(keep=False)]
+    if ids is None:
+        return suspects.index[suspects.duplicated()]
+    named = suspects.assign(id=ids[suspects.index].replace("", None)).sort_values("id")
+    anonymous_copy = named["id"].isna() & named.duplicated(list(rows.columns))
+    return named.index[named.duplicated() | anonymous_copy]

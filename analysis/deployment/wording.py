@@ -1,0 +1,127 @@
+"""A summary's tables in words, for the terminal and the report alike."""
+
+from typing import Any
+
+import pandas as pd
+
+from analysis.deployment.summary import Summary
+from analysis.deployment.timeline import PERIODS
+
+BLANK = "-"
+_OF_ALERTS = {
+    "days": "Days",
+    "alerts": "Alerts",
+    "alerts_uncertain": "Alerts where the model was uncertain",
+    "alerts_explained": "Alerts whose explanation was opened",
+}
+_OF_EVENTS = {
+    "events": "Promoted events",
+    "still_open": "Still open",
+    "reopened": "Ever reopened",
+    "tool_opened": "Tool opened",
+    "explanation_opened": "Explanation opened",
+    "agreed": "Analyst agreed with the model",
+    "disagreed": "Analyst disagreed",
+    "uncertain": "Model was uncertain",
+    "not_compared": "No verdict to compare",
+    "mean_minutes_to_close": "Minutes to close, mean of closed events",
+    "median_minutes_to_close": "Minutes to close, median of closed events",
+    "kaplan_meier_median_minutes": "Minutes to close, Kaplan-Meier median",
+    "mean_views": "Views, mean",
+    "median_views": "Views, median",
+    "mean_analysts": "Analysts who wrote a note, mean",
+    "median_analysts": "Analysts who wrote a note, median",
+}
+
+
+def number(value: Any) -> str:
+    if pd.isna(value):
+        return BLANK
+    return f"{value:,.{2 if abs(value) < 10 else 1}f}".rstrip("0").rstrip(".")
+
+
+def percent(share: float) -> str:
+    # 99.7% must not read as everything, nor 0.3% as nothing.
+    near_edge = 0 < share < 0.095 or 0.99 < share < 1
+    return BLANK if pd.isna(share) else f"{share:.{2 if near_edge else 0}%}"
+
+
+def moment(time: pd.Timestamp) -> str:
+    return f"{time:%Y-%m-%d %H:%M} UTC"
+
+
+def span(summary: Summary) -> str:
+    return (
+        f"The log runs from {moment(summary.start)} to {moment(summary.end)}. "
+        f"The tool was launched at {moment(summary.launch)}."
+    )
+
+
+def overview(summary: Summary, *, with_explanation: bool = False) -> pd.DataFrame:
+    """Return a row for each measure and a column for each period."""
+    labels = _OF_ALERTS | _OF_EVENTS
+    periods = [summary.before, summary.after]
+    if with_explanation:
+        periods = [period["with_explanation"] for period in periods]
+        labels = {name: label for name, label in _OF_EVENTS.items() if not name.endswith("_opened")}
+    return pd.DataFrame(
+        [(label, *(number(period[name]) for period in periods)) for name, label in labels.items()],
+        columns=["Measure", "Before", "After"],
+    )
+
+
+def estimate(comparison: dict[Any, Any], period: str) -> str:
+    """Return a period's estimate, with its 95% interval where it has one."""
+    value, low, high = (comparison[period + part] for part in ("", "_low", "_high"))
+    size = comparison[f"n_{period}"]
+    if not size:
+        return BLANK
+    if comparison["unit"] == "share":
+        count = f"{round(value * size):,} of {size:,}"
+        return f"{count}, {percent(value)} [{percent(low)}, {percent(high)}]"
+    text = "not reached" if pd.isna(value) else number(value)
+    return (
+        text
+        if pd.isna(low)
+        else f"{text} [{number(low)}, {'∞' if pd.isna(high) else number(high)}]"
+    )
+
+
+def comparisons(summary: Summary, scope: str) -> pd.DataFrame:
+    chosen = summary.comparisons[summary.comparisons["scope"] == scope]
+    rows = chosen.to_dict("records")
+    return pd.DataFrame(
+        {
+            "Measure": chosen["label"],
+            **{period.title(): [estimate(row, period) for row in rows] for period in PERIODS},
+            "p": chosen["p"],
+            "Conclusion": chosen["conclusion"],
+        }
+    )
+
+
+def findings(summary: Summary) -> list[str]:
+    """Say in a few sentences what the log shows, and what it cannot."""
+    opened = [
+        f"{period['explanation_opened']:,} of {period['events']:,}"
+        for period in (summary.before, summary.after)
+    ]
+    sentences = [
+        f"The explanation was opened in {opened[0]} promoted events before the launch, "
+        f"and in {opened[1]} after it."
+    ]
+    table = summary.comparisons
+    for row in table[table["conclusion"] == "differs"].to_dict("records"):
+        where = " (where the explanation was opened)" * (row["scope"] != "all")
+        sentences.append(
+            f"{row['label']}{where}: {estimate(row, 'before')} before and "
+            f"{estimate(row, 'after')} after. {row['statement']}"
+        )
+    if too_few := int((table["conclusion"] == "too few").sum()):
+        tested = table["p"].count()
+        which = "any of the" if too_few == tested else f"{too_few} of the"
+        sentences.append(
+            f"The counts are too small to show a difference in {which} {tested} comparisons. "
+            "That is no evidence that nothing changed."
+        )
+    return sentences

@@ -1,0 +1,1 @@
+"""Other people's logs, read as the events of `study.events`."""

@@ -1,0 +1,217 @@
+"""Applying a mapping: which rows are which actions, and what each of them says."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fnmatch import translate
+from functools import cache
+from itertools import zip_longest
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from study.events import ACTIONS
+from study.logs.mapping import PLACEHOLDER, Mapping, Outcome, Rule, paths_in
+
+Rows = NDArray[np.bool_]
+_VALUES = {"alerted": "prediction", "decided": "verdict", "promoted": "event"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A mapping merged with those that it extends."""
+
+    sources: dict[str, list[str]]
+    actions: list[tuple[Outcome, list[str]]]
+    values: list[tuple[str, list[str]]]
+    rules: list[Rule]
+    timezone: str | None
+
+    @classmethod
+    def of(cls, mapping: Mapping) -> "Layout":
+        lineage = mapping.lineage()
+        return cls(
+            {name: source for each in lineage for name, source in each.columns.sources().items()},
+            [pair for each in lineage for pair in each.actions.items()],
+            [pair for each in lineage for pair in each.values.items()],
+            [rule for each in lineage for rule in each.rules],
+            next((each.timezone for each in reversed(lineage) if each.timezone), None),
+        )
+
+    def paths(self) -> list[str]:
+        sources = list(self.sources.values())
+        for rule in self.rules:
+            sources += [[*rule.where, *rule.unless], *rule.columns.sources().values()]
+        return list(dict.fromkeys(path for source in sources for path in paths_in(source)))
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """`events` are still text. Each has its `row`, and is `solitary` if one at a time."""
+
+    events: pd.DataFrame
+    unmapped: pd.Series  # the action of each row that nothing claimed
+    ignored: int
+
+
+def apply(layout: Layout, cells: pd.DataFrame) -> Sorted:
+    """Make an event of a row for every rule and action that it matches, unless it is ignored."""
+    labels = _single(render(layout.sources["action"], cells))
+    labelled = _matcher(labels)
+
+    @cache
+    def column(path: str) -> Callable[[list[str]], Rows]:
+        return _matcher(render([path], cells))
+
+    def meets(rule: Rule) -> Rows:
+        wanted = [column(path)(words) for path, words in rule.where.items()]
+        barred = [~column(path)(words) for path, words in rule.unless.items()]
+        return np.logical_and.reduce(wanted + barred)  # type: ignore[no-any-return]
+
+    claims: list[tuple[Outcome, Rule | None, Rows]] = [
+        *((rule.action, rule, meets(rule)) for rule in layout.rules),
+        *((action, None, labelled(words)) for action, words in layout.actions),
+    ]
+    claimed, ignored = np.zeros(len(cells), dtype=bool), np.zeros(len(cells), dtype=bool)
+    for action, _, rows in claims:
+        claimed |= rows
+        ignored |= rows & (action == "ignored")
+    for action in ACTIONS:
+        # Our own words need no mapping.
+        spellings = [action, action.replace("_", " "), action.replace("_", "-")]
+        claims.append((action, None, labelled(spellings) & ~claimed))
+
+    parts = []
+    for action, rule, rows in _once_each(claims):
+        claimed |= rows
+        if action != "ignored":
+            parts.append(_events(action, rule, cells[rows & ~ignored], layout))
+    return Sorted(pd.concat(parts, ignore_index=True), labels[~claimed], int(ignored.sum()))
+
+
+def _once_each(
+    claims: list[tuple[Outcome, Rule | None, Rows]],
+) -> Iterator[tuple[Outcome, Rule | None, Rows]]:
+    """Let a row be each action once: by the first rule that says so."""
+    taken: dict[Outcome, Rows] = {}
+    for action, rule, rows in claims:
+        earlier = taken.get(action, np.zeros_like(rows))
+        yield action, rule, rows & ~earlier
+        taken[action] = earlier | rows
+
+
+def _matcher(texts: pd.Series) -> Callable[[list[str]], Rows]:
+    """Return a test of the rows against words, in any letter case, where `*` is any text."""
+    codes, distinct = pd.factorize(texts)
+    values = [text.split("\n") for text in distinct]
+
+    def matches(words: list[str]) -> Rows:
+        globs = (re.sub(r"[?\[]", r"[\g<0>]", word.strip()) for word in words)
+        pattern = re.compile("|".join(map(translate, globs)), re.IGNORECASE)
+        # A blank cell matches only "", so "*" asks that a cell is filled.
+        hits = [any(pattern.match(v) if v else "" in words for v in each) for each in values]
+        return np.array(hits, dtype=bool)[codes]
+
+    return matches
+
+
+def _events(
+    action: Outcome, rule: Rule | None, cells: pd.DataFrame, layout: Layout
+) -> pd.DataFrame:
+    sources = layout.sources | (rule.columns.sources() if rule else {})
+    events = pd.DataFrame(
+        {
+            "row": cells.index,
+            **{name: _single(render(sources[name], cells)) for name in ("time", "analyst", "id")},
+            "case": render(sources["case"], cells),
+            "value": render(sources[_VALUES[action]], cells) if action in _VALUES else "",
+            "action": np.int8(ACTIONS.index(action)),  # type: ignore[arg-type]
+            "solitary": bool(rule and rule.one_at_a_time),
+        },
+        copy=False,
+    ).reset_index(drop=True)
+    events = _spread(events)
+    if action != "promoted" and action in _VALUES and layout.values:
+        said = _matcher(events["value"])
+        for ours, theirs in layout.values:
+            events["value"] = events["value"].mask(said(theirs), ours)
+    return events
+
+
+def has_several(texts: pd.Series) -> Rows:
+    """Tell which cells hold several values."""
+    # Most columns have none, and one pass over their bytes is ten times faster than a search.
+    buffers = [chunk.buffers()[2] for chunk in pa.chunked_array(pa.array(texts)).chunks]
+    if any(each and ord("\n") in np.frombuffer(each, np.uint8) for each in buffers):
+        return texts.str.contains("\n", regex=False).to_numpy()
+    return np.zeros(len(texts), dtype=bool)
+
+
+def _single(texts: pd.Series) -> pd.Series:
+    """Make one value of a cell that repeats it, as Splunk does for a field that it finds twice."""
+    several = has_several(texts)
+    if several.any():
+        texts = texts.copy()
+        texts[several] = ["\n".join(dict.fromkeys(_lines(text))) for text in texts[several]]
+    return texts
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n")]
+
+
+def _spread(events: pd.DataFrame) -> pd.DataFrame:
+    """Make an event for each of a row's cases. Its values pair off with them, or go for all."""
+    several = has_several(events["case"]) | has_several(events["value"])
+    if not several.any():
+        return events
+    crowded = events[several]
+    pairs = [
+        _paired(*map(_lines, both)) for both in zip(crowded["case"], crowded["value"], strict=True)
+    ]
+    spread = crowded.loc[crowded.index.repeat([len(each) for each in pairs])]
+    cases, values = zip(*(pair for each in pairs for pair in each), strict=True)
+    spread = spread.assign(case=pd.array(cases, dtype="str"), value=pd.array(values, dtype="str"))
+    return pd.concat([events[~several], spread], ignore_index=True)
+
+
+def _paired(cases: list[str], values: list[str]) -> list[tuple[str, str]]:
+    if len(cases) == len(values):
+        return list(dict.fromkeys(zip(cases, values, strict=True)))
+    # Values that cannot be paired off stay together, and the reader names their row.
+    return [(case, "\n".join(dict.fromkeys(values))) for case in dict.fromkeys(cases)]
+
+
+def render(source: list[str], cells: pd.DataFrame) -> pd.Series:
+    """Return each row's text from the first column or template that it fills."""
+    texts = _fill(source[0], cells)
+    for fallback in source[1:]:
+        if (blank := (texts == "").to_numpy()).any():
+            other = _fill(fallback, cells)
+            texts = other if blank.all() else texts.mask(blank, other.array)
+    return texts
+
+
+def _fill(template: str, cells: pd.DataFrame) -> pd.Series:
+    pieces = PLACEHOLDER.split(template)
+    if len(pieces) == 1:
+        return cells[template.strip()]
+    words, columns = pieces[::2], [cells[path.strip()] for path in pieces[1::2]]
+    texts = words[0] + columns[0] + words[1]
+    for column, word in zip(columns[1:], words[2:], strict=True):
+        texts = texts + column + word
+    several = np.logical_or.reduce([has_several(column) for column in columns])
+    if several.any():
+        rows = zip(*(column[several] for column in columns), strict=True)
+        texts[several] = [_fill_lines(words, [_lines(cell) for cell in row]) for row in rows]
+    return texts.mask(np.logical_or.reduce([(column == "").to_numpy() for column in columns]), "")
+
+
+def _fill_lines(words: list[str], cells: list[list[str]]) -> str:
+    most = max(map(len, cells))
+    lines = zip_longest(*(cell * most if len(cell) == 1 else cell for cell in cells), fillvalue="")
+    return "\n".join(
+        words[0] + "".join(map(str.__add__, line, words[1:])) if all(line) else "" for line in lines
+    )

@@ -1,0 +1,260 @@
+import gzip
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from study.errors import InputError
+from study.logs import records
+from study.logs.mapping import load_mapping
+from study.logs.reading import read_logs
+
+HEADER = "time,case,analyst,action,value\n"
+T = "2021-02-06T00:00:00Z"
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(name, content):
+    if not isinstance(content, str):
+        content = "".join(json.dumps(record) + "\n" for record in content)
+    Path(name).write_text(content, encoding="utf-8")
+    return name
+
+
+def told(logs):
+    return sorted(map(tuple, logs.events[["case", "action", "analyst", "value"]].to_numpy()))
+
+
+def read(content, mapping=None, name="log", **options):
+    mappings = [write("map.toml", mapping)] if mapping and "=" in mapping else [mapping or "plain"]
+    return read_logs([write(name, content)], mappings, **options)
+
+
+def test_identifiers_stay_as_written():
+    logs = read(f"TIME,Case,Analyst,Action,Value\n{T},007,NA,Explanation Opened,\n")
+    assert told(logs) == [("007", "explanation_opened", "NA", "")]
+
+
+def test_a_mapping_names_columns_actions_and_values():
+    logs = read(
+        "at,ticket,who,did,model,outcome\n"
+        "2021-02-06 09:00,1,,Detection,bad,fp\n"
+        "2021-02-06 09:05,1,ada,Resolved (manual),bad,fp\n"
+        "2021-02-06 09:06,1,ada,heartbeat,,\n"
+        "2021-02-06 09:07,1,bot,Resolved (auto),bad,tp\n"
+        "2021-02-06 09:08,1,ada,owner changed to Ada,,\n",
+        """
+        timezone = "europe/tallinn"
+        columns = {time="at", case="ticket", analyst="who", action="did", prediction="model", verdict="outcome"}
+        actions = {alerted="detection", closed="resolved*", decided="resolved*", ignored="heartbeat"}
+        values = {malicious=["bad", "tp"], benign="fp"}
+        rules = [{action="ignored", where={who="bot"}}]
+        """,  # noqa: E501
+    )
+    assert told(logs) == [
+        ("1", "alerted", "", "malicious"),
+        ("1", "closed", "ada", ""),
+        ("1", "decided", "ada", "benign"),
+    ]
+    assert logs.events["time"].min() == pd.Timestamp("2021-02-06T07:00Z")
+    assert logs.files.loc[0, ["rows", "ignored", "unmapped"]].tolist() == [5, 2, 1]
+    assert logs.unmapped["action"].tolist() == ["owner changed to [analyst]"]
+
+
+def test_all_of_a_mappings_errors_come_at_once():
+    write(
+        "map.toml",
+        """
+        extends = "splnk"
+        timezone = "Denver"
+        colums = {}
+        columns = {tme = "t", case = "alert-{id"}
+        actions = {closd = "done"}
+        rules = [{action = "viewed"}, {action = "entry", where = {event.kind = "x"}}]
+        """,
+    )
+    with pytest.raises(InputError) as caught:
+        load_mapping("map.toml")
+    expected = [
+        "extends: .*mean splunk",
+        "timezone: .*America/Denver",
+        "colums: .*mean columns",
+        r"columns\.tme: .*mean time",
+        r"columns\.case: .*template",
+        r"actions\.closd: .*mean closed",
+        r"rules\[1\]\.where: this is missing",
+        r"rules\[2\]\.where\.event: .*in quotes",
+    ]
+    assert [each for each in expected if not re.search(each, str(caught.value))] == []
+
+
+def test_a_missing_column_is_named_with_the_likely_one():
+    with pytest.raises(InputError, match=r"no tiket for the case\. Did you mean ticket"):
+        read(f"time,ticket,action\n{T},1,viewed\n", 'columns.case = "tiket"')
+    with pytest.raises(InputError, match="--mapping splunk"):
+        read(f"_time,case,action\n{T},1,viewed\n")
+    logs = read(f"time,case,action,user\n{T},1,viewed,ada\n", 'columns.analyst = "usr"')
+    assert "Did you mean user" in logs.notes[0]
+
+
+def test_unreadable_rows_stop_the_run_unless_skipped():
+    content = f"Export\n\n{HEADER}{T},1,,alerted,\nsoon,2,,alerted,\n{T},,,closed,\n{T},3,,,\n"
+    with pytest.raises(InputError, match=r'(?s)row 5: "soon".*row 6: the case.*row 7: the action'):
+        read(content)
+    logs = read(content, skip_unreadable=True)
+    assert logs.unreadable["place"].tolist() == ["row 5", "row 6", "row 7"]
+    assert told(logs) == [("1", "alerted", "", "")]
+
+
+def test_an_ambiguous_date_is_named_with_its_row():
+    with pytest.raises(InputError, match=r'log, row 3: "03/04/2021 10:00Z" could have'):
+        read(f"{HEADER}{T},1,,alerted,\n03/04/2021 10:00Z,1,,closed,\n", skip_unreadable=True)
+
+
+def test_broken_json_is_named_by_line():
+    good = json.dumps({"time": T, "case": 1, "action": "viewed"})
+    content = f'{{"time": "x",\n{good}\n\n{good[:-9]}\n7\n{"[" * 5000}\n{good}\n'
+    logs = read(content, skip_unreadable=True)
+    assert logs.unreadable["place"].tolist() == ["line 1", "line 4", "line 5", "line 6"]
+    assert len(logs.events) == 2
+
+
+def test_a_huge_json_document_is_refused(monkeypatch):
+    monkeypatch.setattr(records, "MOST_CHARACTERS", 100)
+    with pytest.raises(InputError, match="JSON Lines"):
+        read(json.dumps([{"time": T, "case": 1, "action": "viewed"}] * 5))
+
+
+def test_a_log_with_no_known_action_lists_its_own():
+    with pytest.raises(InputError, match=r"no row is an event.*peeked"):
+        read(f"{HEADER}{T},1,,peeked,\n")
+
+
+NESTED = {"@timestamp": T, "event": {"action": "viewed"}, "labels": {"case": 7}, "user": {"id": 3}}
+DOTTED = {"@timestamp": T, "event.action": ["viewed"], "labels.case": "8", "user.name": "ada"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [NESTED, DOTTED],
+        [{"_source": NESTED}, {"_source": DOTTED}],
+        json.dumps([NESTED, DOTTED]),
+        json.dumps(NESTED, indent=1) + "\n" + json.dumps(DOTTED, indent=1),
+        json.dumps({"hits": {"hits": [{"_source": NESTED}, {"_source": DOTTED}]}}, indent=2),
+        f"@timestamp,event.action,labels.case,user.name,user.id\n{T},viewed,7,,3\n{T},viewed,8,ada,",
+    ],
+)
+def test_ecs_keys_may_be_nested_or_dotted(content):
+    assert told(read(content, "ecs")) == [("7", "viewed", "3", ""), ("8", "viewed", "ada", "")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_compressed_json_from_windows(encoding):
+    alert = NESTED | {"event": {"kind": "alert"}, "labels": {"case": "é", "prediction": "bad"}}
+    text = json.dumps(alert, ensure_ascii=False) + "\r\n"
+    Path("log.gz").write_bytes(gzip.compress(text.encode(encoding)))
+    assert told(read_logs(["log.gz"], ["ecs"])) == [("é", "alerted", "3", "bad")]
+
+
+def test_splunk_previews_are_not_summed():
+    result = {"_time": "2021-02-06T00:00:00.000-07:00", "case": "1", "action": "viewed"}
+    export = [
+        {"preview": True, "offset": 0, "result": result | {"user": "early"}},
+        {"preview": False, "offset": 0, "result": result | {"user": "ada"}},
+        {"preview": False, "lastrow": True},
+    ]
+    whole = {"preview": False, "init_offset": 0, "messages": [], "results": [export[1]["result"]]}
+    for content in (export, json.dumps(whole, indent=2)):
+        assert told(read(content, "splunk")) == [("1", "viewed", "ada", "")]
+
+
+def test_splunk_csv_with_several_values_in_a_field():
+    content = f'\n"_time",case,user,action,promoted_to\n"{T}","1\n2","ada\nada",promoted,E\n'
+    assert told(read(content, "splunk")) == [(case, "promoted", "ada", "E") for case in "12"]
+
+
+def audit(second, what, thing, number, data=None):
+    return {
+        "when_date": f"2021-02-06 00:00:{second:09.6f}",
+        "username": "ada",
+        "what": what,
+        "thing_type": thing,
+        "thing_id": number,
+        "audit_data": data and json.dumps(data),
+    }
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_scot_audit_rows(form):
+    alerts = [{"id": 1, "verdict": "benign"}, {"id": 2}, {"id": 3, "verdict": "malicious"}]
+    promotion = {"p0_type": "alert", "p0_id": 1, "p1_type": "event", "p1_id": 1}
+    note = {"target_type": "event", "target_id": 1}
+    rows = [
+        audit(0, "create", "alertgroup", 1, {"alerts": alerts}),
+        audit(1, "create", "promotion", 5, promotion),
+        audit(1, "create", "entry", 8, note | {"entry_class": "promotion"}),
+        audit(2, "create", "entry", 9, json.dumps(note | {"entry_class": "entry"})),
+        *(audit(10 + number / 1000, "read", "event", number) for number in (1, 2, 3)),
+        audit(12, "read", "event", 1),
+        audit(20, "update", "event", 1, {"status": "closed"}),
+        audit(21, "update", "event", 1, {"status": "open"}),
+        audit(22, "update", "event", 1, {"subject": "closed"}),
+    ]
+    content = pd.DataFrame(rows).to_csv(index=False) if form == "csv" else rows
+    logs = read(content, 'extends = "scot"\ncolumns.prediction = "audit_data.alerts.verdict"')
+    assert [(case, action, value) for case, action, _, value in told(logs)] == [
+        ("alert-1", "alerted", "benign"),
+        ("alert-1", "promoted", "event-1"),
+        ("alert-2", "alerted", ""),
+        ("alert-3", "alerted", "malicious"),
+        ("event-1", "closed", ""),
+        ("event-1", "entry", ""),
+        ("event-1", "reopened", ""),
+        ("event-1", "viewed", ""),
+    ]
+    assert logs.unmapped["action"].tolist() == ["create entry", "update event"]
+
+
+def test_scot3_audit_and_history():
+    def row(what, **more):
+        return {"who": "ada", "when": 1612569600, "what": what, **more}
+
+    alert, event = {"type": "alert", "id": 4}, {"type": "event", "id": 9}
+    audits = [
+        row("created_thing", data=alert),
+        row("alert promoted to event", data={"source": alert, "promoted": event}),
+        row("status updated", data={"new": "closed"}),
+    ]
+    history = [
+        row(what, target=event) for what in ("entry 12 added", "event status change to closed")
+    ]
+    logs = read_logs([write("audit", audits), write("history", history)], ["scot3"])
+    assert told(logs) == [
+        ("alert-4", "alerted", "ada", ""),
+        ("alert-4", "promoted", "ada", "event-9"),
+        ("event-9", "closed", "ada", ""),
+        ("event-9", "entry", "ada", ""),
+    ]
+
+
+def test_each_log_has_its_own_mapping():
+    files = [write("a", f"{HEADER}{T},7,,alerted,bad\n"), write("b", [NESTED])]
+    assert read_logs(files, ["plain", "ecs"]).events["case"].tolist() == ["7", "7"]
+    with pytest.raises(InputError, match="3 mappings for 2"):
+        read_logs(files, ["plain"] * 3)
+
+
+def test_a_data_frame_keeps_its_meaning():
+    table = pd.DataFrame(
+        {"time": pd.to_datetime([T]), "case": 7.0, "action": "viewed", "analyst": None}
+    )
+    logs = read_logs([table])
+    assert told(logs) == [("7", "viewed", "", "")]
+    assert logs.events["time"].tolist() == [pd.Timestamp(T)]
