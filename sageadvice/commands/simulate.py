@@ -1,0 +1,55 @@
+"""`sageadvice simulate`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from sageadvice.commands.options import DatabaseUrl, StudyFolder
+from sageadvice.commands.printing import JsonOption, print_json, print_notes
+
+app = typer.Typer()
+
+Seed = Annotated[
+    int | None, typer.Option(metavar="S", help="Fixes the people; by default the study's seed.")
+]
+Effects = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--effect",
+        metavar="TEXT",
+        help='A true effect, such as "visualization=7-graph: accuracy=+0.05". '
+        "Repeat it for more. It replaces the effects in study.toml.",
+    ),
+]
+
+
+@app.command()
+def simulate(
+    folder: StudyFolder,
+    participants: Annotated[
+        int, typer.Option(metavar="N", help="How many arrive. Some drop out or fail checks.")
+    ],
+    seed: Seed = None,
+    effects: Effects = None,
+    database: DatabaseUrl = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Send simulated people through a study. Their data is kept apart from real people's."""
+    from sageadvice import simulating
+
+    done = simulating.simulate(
+        folder, participants, seed=seed, effects=effects or (), database=database
+    )
+    if as_json:
+        print_json(asdict(done))
+        return
+    screened = f"{done.screened_out:,} failed comprehension, " if done.screened_out else ""
+    print_notes(
+        [
+            f"Simulated {done.arrivals:,} arrivals: {done.usable:,} usable, "
+            f"{done.failed_catch:,} failed the catch rule, {screened}"
+            f"{done.dropped_out:,} dropped out.",
+            f"Next: sageadvice analyze {folder} --simulated --out report",
+        ]
+    )

@@ -1,0 +1,1 @@
+"""Simulated people. `simulate` and `power` both draw them from `population`."""

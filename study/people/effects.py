@@ -1,0 +1,186 @@
+"""Planted effects, and the averages that they lead to in each condition."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from study.complaints import complaint
+from study.definition import Levels, Study, named
+from study.errors import InputError, suggest
+from study.sections.simulation import Effect
+from study.sections.trial import CONFIDENCE_POINTS
+
+ADVICE_CORRECT = "advice_correct"
+TRIAL_OUTCOMES = ("accuracy", "compliance", "rt_ms", "confidence")
+# The report's trust scores, 29 (SD 2.7) on a scale from 8 to 40, as shares of the range.
+USUAL_SCORE, USUAL_SCORE_SD = 21 / 32, 2.7 / 32
+
+Problems = Iterator[tuple[str, str]]
+
+
+class Averages(NamedTuple):
+    """What careful people do on average, on one kind of trial."""
+
+    follow: float
+    correct: float
+    unaided: float
+    rt_ms: float
+    confidence: float
+
+
+def applies(effect: Effect, levels: Levels) -> bool:
+    return all(levels.get(factor) in wanted for factor, wanted in effect.when.items())
+
+
+def averages(study: Study, levels: Levels, advice_right: bool | None) -> Averages:
+    """Add up the effects on a trial. `advice_right` is None where advice is withheld."""
+    usual = study.simulation
+    if advice_right is not None:
+        levels = levels | {ADVICE_CORRECT: str(int(advice_right))}
+    planted = [effect for effect in usual.effects if applies(effect, levels)]
+    accuracy, compliance, rt_ms, confidence = (
+        sum(getattr(effect, outcome) for effect in planted) for outcome in TRIAL_OUTCOMES
+    )
+    unaided = usual.unaided_accuracy + accuracy
+    if advice_right is None:
+        follow = correct = unaided
+    elif advice_right:
+        follow = correct = usual.follow_right_advice + compliance + accuracy
+    else:
+        finds_truth = finds_the_truth(study)
+        follow = usual.follow_wrong_advice + compliance - accuracy / finds_truth
+        correct = (1 - follow) * finds_truth
+    return Averages(follow, correct, unaided, usual.rt_ms + rt_ms, usual.confidence + confidence)
+
+
+def finds_the_truth(study: Study) -> float:
+    """How often someone who rejects wrong advice picks the truth, and not a third option."""
+    right, others = max(study.simulation.unaided_accuracy, 0.01), len(study.options) - 1
+    return right / (right + (1 - right) * (others - 1) / others)
+
+
+def score_range(study: Study, scale: str) -> tuple[float, float]:
+    page = study.questionnaires[scale]
+    items = page.likert_items.values()
+    divisor = len(items) if page.score == "mean" else 1
+    return len(items) / divisor, sum(len(item.labels) for item in items) / divisor
+
+
+def mean_score(study: Study, scale: str, arm: Levels) -> float:
+    low, high = score_range(study, scale)
+    stated = study.simulation.scores.get(scale)
+    mean = low + USUAL_SCORE * (high - low) if not stated or stated.mean is None else stated.mean
+    effects = study.simulation.effects
+    return mean + sum(effect.scores.get(scale, 0) for effect in effects if applies(effect, arm))
+
+
+def scales(study: Study) -> list[str]:
+    return [name for name, page in study.questionnaires.items() if page.score]
+
+
+def changes(effect: Effect) -> dict[str, float]:
+    sizes = {outcome: getattr(effect, outcome) for outcome in TRIAL_OUTCOMES} | effect.scores
+    return {outcome: size for outcome, size in sizes.items() if size}
+
+
+def described(effect: Effect) -> str:
+    """Write an effect as `--effect` takes it."""
+    where = [f"{factor}={level}" for factor, levels in effect.when.items() for level in levels]
+    what = [f"{outcome}={size:+g}" for outcome, size in changes(effect).items()]
+    return f"{', '.join(where)}: {', '.join(what) or 'accuracy=0'}"
+
+
+def parse_effect(text: str, study: Study) -> Effect:
+    where, _, what = text.rpartition(":")
+    levels, sizes = ([each.partition("=") for each in part.split(",")] for part in (where, what))
+    if not all(sign for _, sign, _ in levels + sizes):
+        raise InputError(
+            f'The effect "{text}" cannot be read. Write it like "FACTOR=LEVEL: accuracy=+0.05".'
+        )
+    written: dict[str, Any] = {"when": {}, "scores": {}}
+    for factor, _, level in levels:
+        written["when"].setdefault(factor.strip(), []).append(level.strip())
+    outcomes = [*TRIAL_OUTCOMES, *scales(study)]
+    for name, _, size in sizes:
+        if (outcome := name.strip()) not in outcomes:
+            remedy = suggest(outcome, outcomes)
+            raise InputError(f'The effect "{text}": "{outcome}" is not an outcome. {remedy}')
+        (written if outcome in TRIAL_OUTCOMES else written["scores"])[outcome] = size.strip()
+    try:
+        return Effect.model_validate(written)
+    except ValidationError as invalid:
+        place, problem = complaint(Effect, invalid.errors()[0])
+        raise InputError(f'The effect "{text}": {place}: {problem}') from None
+
+
+def with_effects(study: Study, effects: Sequence[str | Effect]) -> Study:
+    """Return the study with these effects in place of its own, or as it is if there are none."""
+    if not effects:
+        return study
+    parsed = [parse_effect(each, study) if isinstance(each, str) else each for each in effects]
+    simulation = study.simulation.model_copy(update={"effects": parsed})
+    study = study.model_copy(update={"simulation": simulation})
+    if found := [problem for _, problem in problems(study)]:
+        raise InputError("\n".join(["The effect cannot be planted.", *found]))
+    return study
+
+
+def problems(study: Study) -> Problems:
+    """Check [simulation] against the rest of the study."""
+    found = [
+        (f"simulation.effects[{number}]", problem)
+        for number, effect in enumerate(study.simulation.effects, start=1)
+        for problem in misplaced(study, effect)
+    ]
+    found += [
+        ("simulation.scores", each) for each in unknown_scales(study, study.simulation.scores)
+    ]
+    # One impossible condition makes the point; a large design could have hundreds.
+    yield from found or [("simulation", each) for each in impossible_averages(study)][:1]
+
+
+def unknown_scales(study: Study, names: Sequence[str] | dict[str, Any]) -> Iterator[str]:
+    for name in names:
+        if name not in scales(study):
+            yield f'"{name}" is not a scored questionnaire. {suggest(name, scales(study))}'
+
+
+def misplaced(study: Study, effect: Effect) -> Iterator[str]:
+    known = {name: list(levels) for name, levels in (study.between | study.within).items()}
+    known[ADVICE_CORRECT] = ["0", "1"]
+    for factor, levels in effect.when.items():
+        if factor not in known:
+            yield f'"{factor}" is not a factor. {suggest(factor, list(known))}'
+            continue
+        for level in levels:
+            if level not in known[factor]:
+                yield f'"{level}" is not a level of {factor}. {suggest(level, known[factor])}'
+    yield from unknown_scales(study, effect.scores)
+    if effect.scores and effect.when.keys() - study.between.keys():
+        yield "A person has one score, so only between factors can change it. Remove the others."
+
+
+def impossible_averages(study: Study) -> Iterator[str]:
+    remedy = "Make the effect smaller, or change the average that it starts from."
+    for arm, conditions in zip(study.arms, study.conditions, strict=True):
+        for scale in scales(study):
+            (low, high), mean = score_range(study, scale), mean_score(study, scale, arm)
+            if not low <= mean <= high:
+                yield f"{scale} would average {mean:g}, outside {low:g} to {high:g}. {remedy}"
+        cells = zip(study.cells, conditions, strict=True) if study.items else ()
+        for (cell, settings), right in product(cells, (True, False)):
+            each = averages(study, arm | cell, None if settings.advice == "withheld" else right)
+            advice = f"following {'right' if right else 'wrong'} advice"
+            limits = {
+                "accuracy" if settings.advice == "withheld" else advice: (each.follow, 0, 1),
+                "rt_ms": (each.rt_ms, 1, 1_000_000),
+                "confidence": (each.confidence, 1, CONFIDENCE_POINTS),
+            }
+            for outcome, (mean, low, high) in limits.items():
+                if not low <= round(mean, 9) <= high:
+                    yield (
+                        f"In {named(arm | cell)}, {outcome} would average {mean:g}, "
+                        f"outside {low} to {high}. {remedy}"
+                    )

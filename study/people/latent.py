@@ -1,0 +1,55 @@
+"""From averages in a researcher's units to cuts on a standard normal scale.
+
+Every answer is a weighted sum of normal draws (the person's, the item's, the trial's) with
+variance 1. Cutting that sum at the right place gives exactly the average that was asked for.
+"""
+
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
+Bools = NDArray[np.bool_]
+
+NORMAL = NormalDist()
+
+
+def cut(rate: float) -> float:
+    """Return the value that a standard normal draw falls below at this rate."""
+    return NORMAL.inv_cdf(min(max(rate, 1e-12), 1 - 1e-12))
+
+
+def weight(rate: float, sd: float) -> float:
+    """Return the weight that makes people's (or items') own rates vary around `rate` by `sd`."""
+    # The variance of those rates is the bivariate normal density, integrated over the correlation.
+    shares = np.linspace(0, 0.95, 400)
+    density = np.exp(-(cut(rate) ** 2) / (1 + shares)) / (2 * np.pi * np.sqrt(1 - shares**2))
+    variances = (np.cumsum(density) - (density + density[0]) / 2) * shares[1]
+    return float(np.interp(sd**2, variances, shares) ** 0.5) if sd else 0.0
+
+
+def rest(*weights: float) -> float:
+    """Return the weight that brings the variance of a sum up to 1."""
+    return float(max(1 - sum(each**2 for each in weights), 0) ** 0.5)
+
+
+@cache
+def centre(mean: float, sd: float, points: int) -> float:
+    """Return where to centre a normal draw so that, rounded onto 1 to `points`, it has `mean`."""
+    centres = np.linspace(1 - 4 * sd, points + 4 * sd, 200)
+    means = [
+        1 + sum(NORMAL.cdf((each - point - 0.5) / sd) for point in range(1, points))
+        for each in centres
+    ]
+    return float(np.interp(mean, means, centres))
+
+
+def rating(latent: Floats, points: int) -> Ints:
+    return np.clip(np.rint(latent), 1, points).astype(np.int16)
+
+
+def normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+    return rng.standard_normal(shape, dtype=np.float32)
