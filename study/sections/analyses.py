@@ -1,13 +1,21 @@
 """The cleaning rules and analyses, declared before data arrives."""
 
-from pydantic import Field
+from typing import Annotated, Literal
 
-from study.sections import Name, Section
+from pydantic import BeforeValidator, Field
+
+from study.sections import Name, Section, Text
 
 
 class Cleaning(Section):
     max_catch_missed: int = Field(
         default=1, ge=0, description="Exclude people who miss more catch trials than this."
+    )
+    drop_automated: bool = Field(
+        default=False, description="Exclude people whose browser said that a program drove it."
+    )
+    drop_interrupted: bool = Field(
+        default=False, description="Drop trials during which the tab was hidden or reloaded."
     )
     idle_minutes: float | None = Field(
         default=None, gt=0, description="First drop trials that took this long or longer."
@@ -19,8 +27,52 @@ class Cleaning(Section):
         default=None, gt=0, description="Also drop trials longer than this."
     )
 
+    @property
+    def trims(self) -> bool:
+        """Whether any trial is dropped for its response time."""
+        return any((self.idle_minutes, self.max_sd, self.max_seconds))
+
+    def untrimmed(self) -> "Cleaning":
+        return self.model_copy(update=dict.fromkeys(("idle_minutes", "max_sd", "max_seconds")))
+
+
+def as_list(written: object) -> list[object]:
+    return written if isinstance(written, list) else [written]
+
+
+def as_levels(written: object) -> list[object]:
+    return [("no", "yes")[each] if isinstance(each, bool) else each for each in as_list(written)]
+
+
+Names = Annotated[list[Text], BeforeValidator(as_list)]
+Levels = Annotated[list[Text], BeforeValidator(as_levels), Field(min_length=1)]
+
+
+class FollowUp(Section):
+    compare: Text = Field(description="The factor whose levels are compared in pairs.")
+    by: Names = Field(default=[], description="Compare apart in each combination of these factors.")
+    test: Literal["t", "marginal"] = Field(
+        default="t", description="Paired or Welch t tests, or contrasts of marginal means."
+    )
+    adjust: Literal["holm", "bonferroni"] = Field(
+        default="holm", description="The correction for the comparisons in each combination."
+    )
+
 
 class Analysis(Section):
-    outcome: Name = Field(description="The column to analyse.")
-    between: list[Name] = Field(default=[], description="Factors that vary between people.")
-    within: list[Name] = Field(default=[], description="Factors that vary within people.")
+    title: str = Field(default="", description="Its heading in the report.")
+    outcome: Text = Field(description="A trial's measure, a scale, or `questionnaire.question`.")
+    between: Names = Field(default=[], description="Factors that vary between people.")
+    within: Names = Field(default=[], description="Factors that vary within people.")
+    where: dict[Name, Levels] = Field(
+        default={}, description="Use only the trials or people with these levels."
+    )
+    follow_ups: list[FollowUp] = Field(default=[], description="The pairwise comparisons.")
+    equivalence: float | None = Field(
+        default=None, gt=0, description="The smallest difference that matters, in outcome units."
+    )
+    trial_model: bool = Field(default=True, description="Also fit a trial-level mixed model.")
+
+    @property
+    def factors(self) -> list[str]:
+        return self.between + self.within

@@ -1,0 +1,94 @@
+"""What a study can be analysed for and by: its outcomes and its factors, declared or derived."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from study.definition import Study
+from study.sections.trial import TrialSettings
+
+SPLIT = "_split"
+YES_NO = ["yes", "no"]
+MODEL_OUTCOMES = ["hit", "miss", "false_alarm", "correct_rejection"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    label: str
+    kind: Literal["share", "time", "rating", "score"]  # a score is one number for each person
+    recorded: Callable[[TrialSettings], bool] = lambda settings: True
+
+
+def advised(settings: TrialSettings) -> bool:
+    return settings.advice != "withheld"
+
+
+def answers_first(settings: TrialSettings) -> bool:
+    return settings.advice == "after_first_answer"
+
+
+def on_request(settings: TrialSettings) -> bool:
+    return settings.advice == "on_request"
+
+
+TRIAL_OUTCOMES = {
+    "correct": Outcome("accuracy", "share"),
+    "complied": Outcome("compliance", "share", advised),
+    "rt_ms": Outcome("response time", "time"),
+    "confidence": Outcome("confidence", "rating", lambda s: s.ask_confidence),
+    "first_correct": Outcome("accuracy of first answers", "share", answers_first),
+    "first_rt_ms": Outcome("time to the first answer", "time", answers_first),
+    "first_confidence": Outcome(
+        "confidence in first answers", "rating", lambda s: s.ask_confidence and answers_first(s)
+    ),
+    "switched": Outcome("switching to the advice", "share", answers_first),
+    "advice_opened": Outcome("opening the advice", "share", on_request),
+    "opened_ms": Outcome("time to open the advice", "time", on_request),
+    "timed_out": Outcome("running out of time", "share", lambda s: s.time_limit_s is not None),
+}
+YES_NO_FACTORS = ("advice_correct", "complied", "correct", "first_correct", "advice_opened")
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ").replace(".", ": ")
+
+
+def scales(study: Study) -> list[str]:
+    return [name for name, page in study.questionnaires.items() if page.score]
+
+
+def outcomes(study: Study) -> dict[str, Outcome]:
+    """Return the outcomes that this study records."""
+    conditions = [each for arm in study.conditions for each in arm] if study.items else []
+    found = {
+        name: outcome
+        for name, outcome in TRIAL_OUTCOMES.items()
+        if any(map(outcome.recorded, conditions))
+    }
+    found |= {name: Outcome(f"{spoken(name)} score", "score") for name in scales(study)}
+    for page, questionnaire in study.questionnaires.items():
+        for name, question in questionnaire.questions.items():
+            if question.kind in ("likert", "number"):
+                found[f"{page}.{name}"] = Outcome(spoken(f"{page}.{name}"), "score")
+    return found
+
+
+def between_factors(study: Study) -> dict[str, list[str]]:
+    """Return the levels of each factor that describes a person."""
+    declared = {name: list(levels) for name, levels in study.between.items()}
+    return declared | {scale + SPLIT: ["low", "high"] for scale in scales(study)}
+
+
+def within_factors(study: Study) -> dict[str, list[str]]:
+    """Return the levels of each factor that describes a trial."""
+    found = {name: list(levels) for name, levels in study.within.items()}
+    if study.items:
+        found |= {"truth": study.options} | dict.fromkeys(YES_NO_FACTORS, YES_NO)
+    if len(study.options) == 2:
+        found["model_outcome"] = MODEL_OUTCOMES
+    return found
+
+
+def split_scale(study: Study, factor: str) -> str | None:
+    """Return the scale that this factor splits at the median, if it is such a factor."""
+    return next((scale for scale in scales(study) if factor == scale + SPLIT), None)
