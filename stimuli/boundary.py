@@ -42,7 +42,7 @@ class Boundary:
     """A model's decision boundary, among rows that could exist.
 
     Yes/no and categorical features change whole, at a cost of 1, and counts stay whole numbers,
-    unless `continuous` is set.
+    unless `continuous` is set. With `in_range`, no feature moves beyond its training range.
     """
 
     def __init__(
@@ -53,8 +53,9 @@ class Boundary:
         *,
         scale: bool = True,
         continuous: bool = False,
+        in_range: bool = False,
     ) -> None:
-        self.model, self.training = model, training
+        self.model, self.training, self.in_range = model, training, in_range
         self.discrete = unordered(training, categorical) & (not continuous)
         self.discrete[list(categorical)] = True
         self.whole = whole(training) & (not continuous)
@@ -168,9 +169,11 @@ class Search:
             low += width * np.where(turned.any(axis=1), turned.argmax(axis=1), steps - 1)[:, None]
 
     def _possible(self, points: Floats) -> Floats:
-        counts = self.boundary.whole
-        if counts.any():
-            return np.where(counts & (points != self.rows[:, None]), points.round(), points)
+        edge, rows = self.boundary, self.rows[:, None]
+        if edge.in_range:
+            points = np.clip(points, np.minimum(edge.low, rows), np.maximum(edge.high, rows))
+        if edge.whole.any():
+            points = np.where(edge.whole & (points != rows), points.round(), points)
         return points
 
     def _squares(self, points: Floats) -> Floats:

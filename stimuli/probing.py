@@ -30,12 +30,17 @@ def some_of(count: int, most: int, rng: np.random.Generator) -> Ints:
     return np.arange(count) if count <= most else np.sort(rng.choice(count, most, replace=False))
 
 
-def _ask(model: Classifier, method: str, points: Floats) -> NDArray[Any]:
-    flat: Any = points.reshape(-1, points.shape[-1])
-    if hasattr(model, "feature_names_in_"):
-        import pandas as pd
+def as_fitted(model: Classifier, rows: Floats) -> Any:
+    """Name the columns if the model was fitted on named ones."""
+    if not hasattr(model, "feature_names_in_"):
+        return rows
+    import pandas as pd
 
-        flat = pd.DataFrame(flat, columns=model.feature_names_in_, copy=False)
+    return pd.DataFrame(rows, columns=model.feature_names_in_, copy=False)
+
+
+def _ask(model: Classifier, method: str, points: Floats) -> NDArray[Any]:
+    flat = as_fitted(model, points.reshape(-1, points.shape[-1]))
     ask = getattr(model, method)
     return np.concatenate([ask(flat[batch]) for batch in batches(*flat.shape)])
 
@@ -124,7 +129,7 @@ class Grid:
     def offsets(self, rows: Floats) -> Ints:
         """Return numbers that sum, along each row, to its position in `points()`."""
         codes = [np.searchsorted(*pair) for pair in zip(self.levels, rows.T, strict=True)]
-        return np.array(codes).T * self._strides()
+        return np.asarray(np.array(codes).T * self._strides())
 
     def _strides(self) -> Ints:
         return np.cumprod([1, *map(len, self.levels[:-1])])

@@ -20,7 +20,7 @@ def boundary(
     The features that must move most are the ones holding the verdict in place, so they count
     toward it, and against the class beyond the boundary.
     """
-    edge = Boundary(model, training, categorical)
+    edge = Boundary(model, training, categorical, in_range=True)
     nearest = edge.nearest(rows, seed)
     each, own = np.arange(len(rows)), verdicts(model, rows)
     shares = nearest.components / np.maximum(nearest.components.sum(1, keepdims=True), 1e-300)
@@ -44,15 +44,13 @@ def _readable(edge: Boundary, rows: Floats, nearest: Floats) -> Floats:
     turns = (-edge.components(rows, nearest)).argsort(axis=1).argsort(axis=1)
     ends = np.where(edge.discrete, nearest, np.where(nearest > rows, edge.high, edge.low))
     points = nearest.copy()
-    # The nearest point may lie where no value was ever seen, such as at a negative count.
-    seen = ((nearest >= edge.low) & (nearest <= edge.high) | (nearest == rows)).all(axis=1)
-    for size in (*READABLE_SIZES, rows.shape[1]):
-        waiting = np.flatnonzero(((points != rows).sum(axis=1) > size) | ~seen)
+    for size in READABLE_SIZES:
+        waiting = np.flatnonzero((points != rows).sum(axis=1) > size)
         if len(waiting):
             search = Search(edge, rows[waiting])
             search.approach(np.where((turns < size) & (nearest != rows), ends, rows)[waiting])
             turned = np.isfinite(search.squares)
-            points[waiting[turned]], seen[waiting[turned]] = search.points[turned], True
+            points[waiting[turned]] = search.points[turned]
     # Rounding away from the row, to about a hundredth of the range, keeps the far side.
     step = 10 ** (np.floor(np.log10(ranges(edge.training))) - 2)
     away = np.where(points > rows, np.ceil(points / step), np.floor(points / step)) * step

@@ -74,7 +74,7 @@ def shapley_matrix(features: int) -> Floats:
     present = subsets(features).T
     sizes = present.sum(axis=0)
     share = np.array([1 / (features * comb(features - 1, size)) for size in range(features)] + [0])
-    return np.where(present, share[sizes - 1], -share[sizes])
+    return np.asarray(np.where(present, share[sizes - 1], -share[sizes]))
 
 
 def _background(training: Floats, most: int, seed: int) -> tuple[Floats, Floats, str]:

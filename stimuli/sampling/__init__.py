@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from stimuli.probing import Floats, unordered, whole
+from stimuli.sampling.gaussian import varies
 from stimuli.sampling.kernels import Kernels
 from stimuli.sampling.translation import Translation
 
@@ -12,17 +13,16 @@ Sampler = Kernels | Translation
 FEW_FEATURES = 10
 
 
-def suits_kernels(training: Floats, categorical: Sequence[int]) -> bool:
-    """Say whether every feature is continuous. Kernels cannot give 0/1 values or counts."""
-    discrete = unordered(training, categorical) | whole(training)
-    return not (discrete & (training != training[0]).any(axis=0)).any()
+def kernels_if_suited(training: Floats, categorical: Sequence[int]) -> type[Sampler]:
+    """Choose kernels only if every feature is continuous: they cannot give 0/1 values or counts."""
+    discrete = (unordered(training, categorical) | whole(training)) & varies(training)
+    return Translation if discrete.any() else Kernels
 
 
 def best_sampler(training: Floats, categorical: Sequence[int]) -> Sampler:
     """Choose how to draw some features given the others."""
-    if training.shape[1] <= FEW_FEATURES and suits_kernels(training, categorical):
-        return Kernels(training)
-    return Translation(training)
+    few = training.shape[1] <= FEW_FEATURES
+    return (kernels_if_suited(training, categorical) if few else Translation)(training)
 
 
-__all__ = ["Kernels", "Sampler", "Translation", "best_sampler", "suits_kernels"]
+__all__ = ["Kernels", "Sampler", "Translation", "best_sampler", "kernels_if_suited"]

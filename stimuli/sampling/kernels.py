@@ -40,7 +40,7 @@ class Kernels:
         kernels, own = self._shocks(kept, order, lower), self._shocks(rows, order, lower)
         noise, picks = rng.standard_normal(rows.shape), rng.random(len(rows))
         chosen = np.concatenate(
-            [_pick(kernels, own[b], known, picks[b]) for b in batches(len(rows), kernels.size)]
+            [_pick(kernels, own[b], known, picks[b]) for b in batches(len(rows), 8 * kernels.size)]
         )
         normals = mixed_shocks(lower, own, kernels[chosen] + noise[:, None], known)
         turns = order.argsort()
@@ -68,13 +68,18 @@ class Kernels:
 
 def _pick(kernels: Floats, own: Floats, known: Ints, picks: Floats) -> Ints:
     """Choose a kernel by how well it fits the features known so far."""
-    gaps = np.zeros((own.shape[1] + 1, len(own), len(kernels)), np.float32)
-    for feature in range(own.shape[1]):
-        gaps[feature + 1] = gaps[feature] + (own[:, [feature]] - kernels[:, feature]) ** 2
+    gaps = np.zeros((len(own), len(kernels)), np.float32)
+    steps = [gaps]
+    for ours, theirs in zip(own.T.astype(np.float32), kernels.T.astype(np.float32), strict=True):
+        steps.append(steps[-1] + (ours[:, None] - theirs) ** 2)
     # A training row's own kernel would hand back the very values that are meant to be unknown.
-    gaps = gaps[known] + np.float32(1e9) * (gaps[-1] < 1e-12)
-    fits = np.exp((gaps.min(axis=2, keepdims=True) - gaps) / 2).cumsum(axis=2)
-    return np.asarray((fits < picks[:, None] * fits[..., -1:]).sum(axis=2).T)
+    own_kernel = np.float32(1e9) * (steps[-1] < 1e-9)
+    chosen = []
+    for count in known:
+        gaps = steps[count] + own_kernel
+        fits = np.exp(np.maximum(gaps.min(axis=1, keepdims=True) - gaps, -100) / 2).cumsum(axis=1)
+        chosen.append((fits >= (picks * fits[:, -1]).astype(np.float32)[:, None]).argmax(axis=1))
+    return np.column_stack(chosen)
 
 
 def bootstrap(training: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -48,7 +48,7 @@ class Translation:
 
         features, count = self.columns.shape
         ranks = np.minimum((ndtr(normals) * count).astype(np.intp), count - 1)
-        return self.columns.take(ranks + np.arange(features) * count)
+        return np.asarray(self.columns.take(ranks + np.arange(features) * count))
 
     def _shocks(self, rows: Floats, order: Ints, lower: Floats, rng: np.random.Generator) -> Floats:
         """Draw, a feature at a time, shocks that would have produced each row.

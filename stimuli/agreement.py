@@ -1,0 +1,108 @@
+"""How far two accounts of a prediction agree: explainer and explainer, truth or expert."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stimuli.probing import Floats
+from study.errors import InputError, listed, suggest
+
+EXPERT_TOP = 5
+
+
+def shares(weights: Floats) -> Floats:
+    """Scale sizes to sum to 1 along the last axis. All zeros stay so."""
+    sizes = np.abs(weights)
+    return np.asarray(sizes / np.maximum(sizes.sum(axis=-1, keepdims=True), 1e-300))
+
+
+def fidelity(true: Floats, estimated: Floats) -> Floats:
+    """Return, for each feature, 1 less the gap between its two shares."""
+    return 1 - np.abs(shares(true) - shares(estimated))
+
+
+def top_overlap(first: Floats, second: Floats, top: int) -> Floats:
+    """Return, for each row, the share of the shorter top list that the other holds too.
+
+    Features rank by size, whatever their sign. One with no weight is on no list, and two empty
+    lists agree.
+    """
+    one, other = (
+        ((-np.abs(each)).argsort(axis=1, kind="stable").argsort(axis=1) < top) & (each != 0)
+        for each in (first, second)
+    )
+    shorter = np.minimum(one.sum(axis=1), other.sum(axis=1))
+    neither = ~(one | other).any(axis=1)
+    return np.where(neither, 1.0, (one & other).sum(axis=1) / np.maximum(shorter, 1))
+
+
+def long_weights(
+    weights: Floats, items: Sequence[Any], features: Sequence[Any], classes: Sequence[Any]
+) -> pd.DataFrame:
+    index = pd.MultiIndex.from_product(
+        [items, features, classes], names=["item", "feature", "class"]
+    )
+    return pd.DataFrame({"weight": weights.ravel()}, index).reset_index()
+
+
+def expert_overlap(weights: pd.DataFrame, experts: pd.DataFrame) -> pd.DataFrame:
+    """For each item and class, compare the five heaviest features with the experts' top five.
+
+    `weights` has `item`, `class`, `feature` and `weight`. `experts` has `item`, `class`,
+    `attribute`, `votes` and `feature`: a row for each feature that an attribute maps to, or one
+    with no feature.
+    """
+    wanted = ["item", "class", "attribute", "votes", "feature"]
+    if absent := [column for column in wanted if column not in experts]:
+        raise InputError(f"The experts' table needs the columns {listed(absent)}.")
+    experts = experts.assign(votes=pd.to_numeric(experts["votes"], errors="coerce"))
+    if (blank := experts[wanted[:4]].isna().any(axis=1)).any():
+        raise InputError(
+            f"The experts' table: data row {listed(np.flatnonzero(blank) + 1)} lacks an item, "
+            "a class, an attribute or a number of votes."
+        )
+    for column in ("item", "class", "feature"):
+        experts[column] = _matched(experts[column], weights[column])
+    supporting = weights[weights["weight"] > 0].sort_values("weight", ascending=False)
+    tops = supporting.groupby(["item", "class"]).head(EXPERT_TOP)
+    features = tops.groupby(["item", "class"])["feature"].agg(set).to_dict()
+    return pd.DataFrame(
+        {"item": key[0], "class": key[1], **_overlap(features.get(key, set()), said)}
+        for key, said in experts.groupby(["item", "class"], sort=False)
+    )
+
+
+def _matched(said: "pd.Series[str]", known: "pd.Series[str]") -> "pd.Series[str]":
+    """Spell each name as the model's tables do, whatever its letter case."""
+    spelling = {str(name).casefold(): name for name in known.unique()}
+    for name in said.dropna().unique():
+        if str(name).strip().casefold() not in spelling:
+            remedy = suggest(str(name), [str(each) for each in spelling.values()])
+            raise InputError(f"The experts' table: there is no {said.name} {name!r}. {remedy}")
+    return said.map(lambda name: spelling[str(name).strip().casefold()], na_action="ignore")
+
+
+def _overlap(features: set[str], said: pd.DataFrame) -> dict[str, float]:
+    """Count, since the shares can be taken over features, attributes or mappable attributes."""
+    votes = said.groupby("attribute", sort=False)["votes"].max()
+    top = said[said["attribute"].isin(votes.nlargest(EXPERT_TOP).index)]
+    matched = top[top["feature"].isin(features)]
+    return {
+        "features": len(features),
+        "features_matched": matched["feature"].nunique(),
+        "attributes": top["attribute"].nunique(),
+        "attributes_mappable": top.dropna(subset="feature")["attribute"].nunique(),
+        "attributes_matched": matched["attribute"].nunique(),
+    }
+
+
+def overlap_shares(counts: pd.DataFrame) -> dict[str, float]:
+    """Pool the counts of `expert_overlap`. A share of nothing is 0."""
+    total = counts.drop(columns=["item", "class"]).sum()
+    return {
+        "features_matched": total["features_matched"] / max(1, total["features"]),
+        "attributes_matched": total["attributes_matched"] / max(1, total["attributes"]),
+        "attributes_mappable": total["attributes_mappable"] / max(1, total["attributes"]),
+    }

@@ -1,0 +1,89 @@
+"""Importance as the score that is lost when a feature is redrawn or dropped."""
+
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from stimuli.probing import (
+    Classifier,
+    Floats,
+    as_fitted,
+    probabilities,
+    verdicts,
+)
+from stimuli.sampling import Sampler
+
+# Takes rows and their labels (class positions, or a regression's targets); more is better.
+Score = Callable[[Classifier, Floats, Floats], float]
+# Takes rows and a feature; gives new values for that feature.
+Redraw = Callable[[Floats, int, np.random.Generator], Floats]
+
+
+def true_class_probability(model: Classifier, rows: Floats, labels: Floats) -> float:
+    return float(probabilities(model, rows)[np.arange(len(rows)), labels.astype(int)].mean())
+
+
+def accuracy(model: Classifier, rows: Floats, labels: Floats) -> float:
+    return float((verdicts(model, rows) == labels).mean())
+
+
+def negative_squared_error(model: Classifier, rows: Floats, labels: Floats) -> float:
+    return -float(((probabilities(model, rows)[:, 0] - labels) ** 2).mean())
+
+
+def independently(rows: Floats, feature: int, rng: np.random.Generator) -> Floats:
+    return rng.permutation(rows[:, feature])
+
+
+def given_the_rest(sampler: Sampler) -> Redraw:
+    def redraw(rows: Floats, feature: int, rng: np.random.Generator) -> Floats:
+        order = np.roll(np.arange(rows.shape[1]), -feature - 1)
+        return sampler.given(rows, order, np.array([len(order) - 1]), rng)[:, 0, feature]
+
+    return redraw
+
+
+def within_class(redraws: dict[float, Redraw], labels: Floats) -> Redraw:
+    """Redraw each row from its own class. Whatever tells the classes apart then survives."""
+
+    def redraw(rows: Floats, feature: int, rng: np.random.Generator) -> Floats:
+        values = rows[:, feature].copy()
+        for label in np.intersect1d(list(redraws), labels):
+            values[labels == label] = redraws[label](rows[labels == label], feature, rng)
+        return values
+
+    return redraw
+
+
+def permutation(
+    model: Classifier, rows: Floats, labels: Floats, redraw: Redraw, score: Score, seed: int
+) -> Floats:
+    """Return the score that is lost when each feature is redrawn."""
+    rng = np.random.default_rng(seed)
+    repeats = max(1, 1000 // len(rows))
+    losses = np.full(rows.shape[1], score(model, rows, labels))
+    for feature in range(rows.shape[1]):
+        changed = np.tile(rows, (repeats, 1))
+        changed[:, feature] = np.concatenate([redraw(rows, feature, rng) for _ in range(repeats)])
+        losses[feature] -= score(model, changed, np.tile(labels, repeats))
+    return losses.round(12)
+
+
+def refit(
+    model: Classifier, training: Floats, targets: Floats, rows: Floats, labels: Floats, score: Score
+) -> Floats:
+    """Return the score that is lost when the model is fitted anew without each feature."""
+    targets = model.classes_[targets.astype(int)] if hasattr(model, "classes_") else targets
+
+    def without(feature: int | None) -> float:
+        gone = np.arange(rows.shape[1]) == feature
+        if isinstance(model, Pipeline) or gone.all():
+            # A pipeline counts on its columns, so there the feature is held constant instead.
+            fit, test = (np.where(gone, training[0], table) for table in (training, rows))
+            return score(clone(model).fit(as_fitted(model, fit), targets), test, labels)
+        return score(clone(model).fit(training[:, ~gone], targets), rows[:, ~gone], labels)
+
+    losses = [without(feature) for feature in range(rows.shape[1])]
+    return np.subtract(without(None), np.array(losses), dtype=float)
