@@ -1,20 +1,58 @@
 """The explanation that goes with a verdict on one trial."""
 
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from study.definition import Study
 from study.sections.trial import TrialSettings
 from study.stimulus import Item, Reason
+
+# Vowel signs and accents are not \w, but belong to their word.
+_MARKS = "".join(c for c in map(chr, range(0x300, 0x1100)) if unicodedata.category(c)[0] == "M")
+WORD = re.compile(rf"\w[\w{_MARKS}]*(?:['’]\w+)?")
 
 
 def reasons_shown(item: Item, verdict: str, settings: TrialSettings) -> list[Reason]:
     """Return the reasons to display, strongest first, weighted toward `verdict`."""
     if not settings.features:
         return []
-    reasons = item.reasons[settings.explainer][verdict]
-    strongest = reasons[: settings.features]
+    reasons = _drawable(item, verdict, settings)
+    if settings.display == "changes":
+        # Only all of the changes together turn the verdict.
+        return reasons
     if verdict == item.prediction or settings.wrong_advice != "flipped_agreeing":
-        return strongest
+        return reasons[: settings.features]
     # True reasons for a false verdict are weak, and short bars would give the trial away.
     agreeing = [reason for reason in reasons if reason.weight > 0]
+    sizes = reasons_shown(item, item.prediction, settings)
     return [
-        reason.model_copy(update={"weight": abs(size.weight)})
-        for reason, size in zip(agreeing, strongest, strict=False)
+        reason.model_copy(update={"weight": abs(size.weight), "precision": size.precision})
+        for reason, size in zip(agreeing, sizes, strict=False)
     ]
+
+
+def _drawable(item: Item, verdict: str, settings: TrialSettings) -> list[Reason]:
+    reasons = item.reasons[settings.explainer][verdict]
+    needed = {"words": "word", "rules": "rule", "changes": "change_to"}.get(settings.display)
+    return [reason for reason in reasons if getattr(reason, needed)] if needed else reasons
+
+
+def reason_name(study: Study, reason: Reason) -> str:
+    """Return what participants see a reason's feature called."""
+    if reason.word:
+        return f"“{reason.word}”"
+    feature = study.features.get(reason.feature)
+    return feature.name if feature and feature.name else reason.feature
+
+
+def highlighted(text: str, reasons: Sequence[Reason]) -> Iterator[tuple[str, Reason | None]]:
+    """Cut a text into pieces, each with the reason that it is the word of, if any."""
+    by_word = {reason.word: reason for reason in reasons}
+    start = 0
+    for found in WORD.finditer(text):
+        if reason := by_word.get(found[0].casefold()):
+            yield text[start : found.start()], None
+            yield found[0], reason
+            start = found.end()
+    yield text[start:], None

@@ -4,6 +4,9 @@ from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
+# How values are frozen. Pages put them into the study's own words.
+YES, NO, MISSING = "Yes", "No", "Missing"
+
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -14,8 +17,9 @@ class Reason(Frozen):
 
     feature: str  # the column; its readable name is wording, and stays in the study file
     value: str
+    word: str = ""  # set if the feature is one word of a text column
     weight: float  # positive is toward the verdict being explained
-    rule: str = ""  # the inequality that holds, such as "> 3.5", for the `rules` display
+    rule: str = ""  # the inequality that holds, such as "≥ 3.5", for the `rules` display
     precision: float | None = None  # of the rule made of this reason and those before it
     change_to: str = ""  # the value that would change the verdict, for the `changes` display
 
@@ -39,6 +43,10 @@ class StimulusSet(Frozen):
     practice: list[Item] = []
     example: Item | None = None  # for the instructions, and for pictures of the displays
     provenance: dict[str, JsonValue] = {}  # seed, library versions, variants, accuracies
+
+    @property
+    def every_item(self) -> list[Item]:
+        return self.items + self.practice + ([self.example] if self.example else [])
 
     @cached_property
     def by_id(self) -> dict[str, Item]:

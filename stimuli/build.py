@@ -1,0 +1,108 @@
+"""From a study folder to a version, by way of the stimuli kept in `build/`.
+
+While those are fresh, this module imports no table or model library.
+"""
+
+from contextlib import suppress
+from hashlib import file_digest
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from stimuli.paths import inside, write_whole
+from study.definition import Study
+from study.design import items_needed
+from study.folder import load_study, load_texts
+from study.stimulus import Frozen, StimulusSet
+from study.version import Version, fingerprint
+
+BUILD_FILE = "build/stimuli.json"
+PICTURES = "build/pictures"
+ESTIMATOR_FILE = "advice.json"
+# Raise this when the same folder would give other stimuli.
+FORMAT = 1
+
+
+class Build(Frozen):
+    recipe: str
+    sources: dict[str, str]  # the digest of each file that the stimuli were made from
+    stimuli: StimulusSet
+
+
+def build_version(folder: Path) -> tuple[Version, dict[str, bytes]]:
+    """Return the folder's version and its pictures, building the stimuli if need be."""
+    study, texts = load_study(folder), load_texts(folder)
+    if study.items is None:
+        return Version(study=study, texts=texts), {}
+    stimuli, pictures = _kept(folder, study) or _built(folder, study)
+    return Version(study=study, texts=texts, stimuli=stimuli), pictures
+
+
+def is_fresh(folder: Path) -> bool:
+    """Say whether `build_version` would return at once, with nothing heavy imported."""
+    study = load_study(folder)
+    return study.items is None or _kept(folder, study) is not None
+
+
+def recipe(study: Study) -> str:
+    """Fingerprint the settings that decide the stimuli. Wording is left out."""
+    assert study.items
+    conditions = [each for arm in study.conditions for each in arm]
+    explanations = {
+        (each.explainer, each.features, each.display, each.wrong_advice, each.advice_accuracy < 1)
+        for each in conditions
+        if each.features
+    }
+    return fingerprint(
+        [
+            FORMAT,
+            study.seed,
+            study.items.model_dump(exclude={"show", "reviewed"}),
+            list(study.items.show),
+            [(name, feature.kind) for name, feature in study.features.items()],
+            study.model.model_dump(),
+            sorted(explanations),
+            any(each.show_geotrust for each in conditions),
+            any(each.show_confidence for each in conditions),
+            items_needed(study),
+            study.procedure.practice_trials,
+        ]
+    )
+
+
+def digest(path: Path) -> str:
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def _kept(folder: Path, study: Study) -> tuple[StimulusSet, dict[str, bytes]] | None:
+    with suppress(OSError, ValidationError):
+        build = Build.model_validate_json((folder / BUILD_FILE).read_bytes())
+        if build.recipe == recipe(study) and build.sources == _digests(folder, list(build.sources)):
+            names = {item.picture for item in build.stimuli.every_item if item.picture}
+            files = {name: inside(folder, f"{PICTURES}/{name}", BUILD_FILE) for name in names}
+            return build.stimuli, {name: file.read_bytes() for name, file in files.items()}
+    return None
+
+
+def _digests(folder: Path, names: list[str]) -> dict[str, str]:
+    return {name: digest(inside(folder, name, "study.toml")) for name in names}
+
+
+def _built(folder: Path, study: Study) -> tuple[StimulusSet, dict[str, bytes]]:
+    from stimuli.freezing import freeze
+
+    assert study.items
+    # Taken first, so that a table saved during the build makes it stale.
+    sources = _digests(
+        folder, [study.items.file.partition("#")[0], study.items.file, ESTIMATOR_FILE]
+    )
+    stimuli, pictures, picture_files = freeze(folder, study)
+    sources |= _digests(folder, picture_files)
+    for name, content in pictures.items():
+        write_whole(folder / PICTURES / name, content)
+    build = Build(recipe=recipe(study), sources=sources, stimuli=stimuli)
+    write_whole(folder / BUILD_FILE, build.model_dump_json(exclude_defaults=True).encode())
+    return stimuli, pictures

@@ -1,0 +1,212 @@
+"""Which rows become stimuli."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from math import inf
+
+from stimuli.advisers import Adviser
+from stimuli.items import ItemTable
+from study.advice import reasons_shown
+from study.definition import Study
+from study.design import items_needed, items_step
+from study.errors import InputError
+from study.sections.trial import TrialSettings
+from study.stimulus import Item, StimulusSet
+
+# Searching for the boundary is slow, so only this many of an option's least certain rows compete.
+MOST_MEASURED = 300
+# Explaining stops here if rows keep proving unfit, so that a huge table is refused in good time.
+MOST_EXPLAINED = 3000
+
+
+class TooFewItems(InputError):
+    """The table cannot supply the design."""
+
+
+def explained(study: Study) -> list[TrialSettings]:
+    """Return the distinct conditions that show an explanation."""
+    return list(dict.fromkeys(each for arm in study.conditions for each in arm if each.features))
+
+
+def flips_agreeing(settings: TrialSettings) -> bool:
+    return settings.wrong_advice == "flipped_agreeing" and settings.advice_accuracy < 1
+
+
+def can_fill(item: Item, settings: TrialSettings) -> bool:
+    """Say whether an item has what a condition shows. Rotation takes it through all of them."""
+    usual = reasons_shown(item, item.prediction, settings)
+    if item.prediction == item.truth and flips_agreeing(settings):
+        return 0 < len(usual) == len(reasons_shown(item, item.rival, settings))
+    return bool(usual)
+
+
+@dataclass
+class Pool:
+    """The rows of one true answer that the model gets right, or else wrong, best first."""
+
+    rows: list[int]
+    tried: int = 0
+    fit: list[Item] = field(default_factory=list)
+
+
+class Chooser:
+    """Explains rows only as they are needed, since that is the slow step."""
+
+    def __init__(self, items: ItemTable, adviser: Adviser) -> None:
+        self.items, self.adviser, self.study = items, adviser, items.study
+        self.conditions = explained(self.study)
+        self.pools = {
+            (truth, error): Pool([]) for truth in self.study.options for error in (False, True)
+        }
+        for row in self._distinct_rows():
+            truth = int(items.truths[row])
+            error = adviser.verdicts[row].prediction != truth
+            self.pools[self.study.options[truth], error].rows.append(row)
+        if items.settings.choose == "hardest":
+            for pool in self.pools.values():
+                pool.rows = self._hardest_first(pool.rows)
+
+    def _distinct_rows(self) -> Iterator[int]:
+        """Yield usable rows in seeded order, without copies: nobody should meet an item twice."""
+        items, settings, seen = self.items, self.items.settings, set()
+        for row in items.shuffled("choice").tolist():
+            if row in self.adviser.verdicts and items.usable[row]:
+                columns = [*settings.show, settings.text, settings.picture]
+                looks = items.matrix[row].tobytes(), *(items.cell(row, name) for name in columns)
+                if looks not in seen:
+                    seen.add(looks)
+                    yield row
+
+    def _hardest_first(self, rows: list[int]) -> list[int]:
+        rows = sorted(rows, key=lambda row: self.adviser.verdicts[row].confidence)
+        measured = rows[: max(MOST_MEASURED, 2 * self.study.per_option)]
+        scores = self.adviser.geotrust(measured) if measured else []
+        distances = [inf if (d := score["boundary_distance"]) is None else d for score in scores]
+        order = sorted(range(len(measured)), key=distances.__getitem__)
+        return [measured[at] for at in order] + rows[len(measured) :]
+
+    def supply(self, truth: str, count: int, *, errors: bool = False) -> list[Item]:
+        """Return a pool's first `count` items that fit every condition, or all that do."""
+        pool = self.pools[truth, errors]
+        while len(pool.fit) < count and pool.tried < min(len(pool.rows), MOST_EXPLAINED):
+            batch = max(count - len(pool.fit), pool.tried // 4)
+            rows = pool.rows[pool.tried : pool.tried + batch]
+            pool.tried += len(rows)
+            made = self._made(rows)
+            pool.fit += [item for item in made if all(can_fill(item, c) for c in self.conditions)]
+        return pool.fit[:count]
+
+    def _made(self, rows: list[int]) -> list[Item]:
+        items, options = self.items, self.study.options
+        names = sorted({settings.explainer for settings in self.conditions})
+        reasons = {name: self.adviser.explain(name, rows) for name in names}
+        verdicts = [self.adviser.verdicts[row] for row in rows]
+        return [
+            Item(
+                id=items.ids[row],
+                truth=options[items.truths[row]],
+                prediction=options[verdict.prediction],
+                rival=options[verdict.rival],
+                confidence=verdict.confidence,
+                shown=items.shown(row),
+                text=items.cell(row, items.settings.text),
+                picture=items.cell(row, items.settings.picture),
+                reasons={name: reasons[name][at] for name in names},
+            )
+            for at, (row, verdict) in enumerate(zip(rows, verdicts, strict=True))
+        ]
+
+    def choose(self) -> StimulusSet:
+        """Return the stimuli, with each picture still under its file's name."""
+        options, (right, errors) = self.study.options, items_needed(self.study)
+        chosen, faults = [], []
+        for truth in options:
+            for error, count in ((False, right), (True, errors)):
+                chosen += (found := self.supply(truth, count, errors=error))
+                if len(found) < count:
+                    faults.append(self._shortfall(truth, error, count))
+        if faults:
+            raise TooFewItems("\n".join([*faults, self._remedy()]))
+        *practice, example = self._spares(right, self.study.procedure.practice_trials + 1)
+        # A fresh shuffle over all options, so that an item's place says nothing of its label.
+        place = {self.items.ids[row]: at for at, row in enumerate(self.items.shuffled("order"))}
+        chosen.sort(key=lambda item: place[item.id])
+        practice.sort(key=lambda item: place[item.id])
+        *finished, example = self._finished([*chosen, *practice, example])
+        return StimulusSet(
+            items=finished[: len(chosen)], practice=finished[len(chosen) :], example=example
+        )
+
+    def _spares(self, taken: int, count: int) -> list[Item]:
+        """Take further items from each option in turn."""
+        spares: list[Item] = []
+        for extra in range(count):
+            for truth in self.study.options:
+                spares += self.supply(truth, taken + extra + 1)[taken + extra :]
+                if len(spares) == count:
+                    return spares
+        raise TooFewItems(
+            f"The worked example and the practice trials need {count} more items, and "
+            f"{len(spares)} are left. Add items, or lower items.per_option or "
+            "procedure.practice_trials."
+        )
+
+    def _finished(self, chosen: list[Item]) -> list[Item]:
+        """Add GeoTrust where it is shown, and drop the reasons that no condition shows."""
+        scores: list[dict[str, float | None]] = [{}] * len(chosen)
+        if any(each.show_geotrust for arm in self.study.conditions for each in arm):
+            rows = {name: row for row, name in enumerate(self.items.ids)}
+            scores = self.adviser.geotrust([rows[item.id] for item in chosen])
+        finished = []
+        for item, score in zip(chosen, scores, strict=True):
+            shown = {
+                (settings.explainer, reason.feature, reason.word)
+                for settings in self.conditions
+                for verdict in (item.prediction, item.rival)
+                for reason in reasons_shown(item, verdict, settings)
+            }
+            reasons = {
+                name: {
+                    verdict: [r for r in listed if (name, r.feature, r.word) in shown]
+                    for verdict, listed in by_verdict.items()
+                }
+                for name, by_verdict in item.reasons.items()
+            }
+            finished.append(item.model_copy(update={"reasons": reasons, "geotrust": score}))
+        return finished
+
+    def _shortfall(self, truth: str, error: bool, count: int) -> str:
+        pool = self.pools[truth, error]
+        rows = sum(len(self.pools[truth, kind].rows) for kind in (False, True))
+        how = "wrong" if error else "right"
+        line = (
+            f'The design needs {count} "{truth}" items that the model gets {how}. '
+            f"Of the {rows} that can be shown, it gets {len(pool.rows)} {how}"
+        )
+        if len(pool.fit) == len(pool.rows):
+            return f"{line}."
+        agreeing = [each.features for each in self.conditions if flips_agreeing(each)]
+        if agreeing and not error:
+            lack = f"{max(agreeing)} weights toward the other verdict, for `flipped_agreeing`"
+        else:
+            lack = "an explanation that every display can show"
+        return f"{line}, and {len(pool.fit)} of those have {lack}."
+
+    def _remedy(self) -> str:
+        study, step = self.study, items_step(self.study)
+        needed = dict(zip((False, True), items_needed(study), strict=True))
+        fits = min(
+            len(pool.fit) * study.per_option // needed[error]
+            for (_, error), pool in self.pools.items()
+            if needed[error]
+        )
+        remedies = [f"lower items.per_option to {fits - fits % step}"] if fits >= step else []
+        if needed[True]:
+            remedies += ["raise advice_accuracy", 'use `wrong_advice = "flipped_agreeing"`']
+        if any(map(flips_agreeing, self.conditions)):
+            remedies.append("show fewer features")
+        if study.model.family == "estimator":
+            remedies.append("call sageadvice.use_model again, to record more items")
+        elif not needed[True] and self.adviser.provenance().get("held_out_rows"):
+            remedies.append("set `held_out = false` under [model], to choose among all rows")
+        return f"Add items{''.join(f', or {remedy}' for remedy in remedies)}."

@@ -1,0 +1,54 @@
+"""Items' pictures, made safe to send to participants."""
+
+import warnings
+from io import BytesIO
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from stimuli.build import digest
+from stimuli.items import ItemTable
+from stimuli.paths import inside
+from study.errors import InputError, listed
+
+FORMATS = ["PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF"]
+SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
+LONGEST_SIDE = 1600
+
+
+def check_pictures(folder: Path, items: ItemTable) -> None:
+    """Look for every usable row's picture, so that a later choice of items brings no surprise."""
+    column, missing = items.settings.picture, []
+    for row, number in enumerate(items.table.index if column else []):
+        name = items.cell(row, column)
+        place = f"{items.settings.file}, row {number}"
+        if items.usable[row] and not inside(folder, name, place).is_file():
+            missing.append(f"row {number} ({name or 'blank'})")
+    if missing:
+        raise InputError(
+            f"{items.settings.file}: column {column!r} names no picture in {folder} for "
+            f"{listed(missing, 5)}. Give each picture's path from that folder."
+        )
+
+
+def prepared(path: Path) -> tuple[str, bytes]:
+    """Return a name that reveals nothing, and the pixels without captions, places or dates."""
+    try:
+        with (
+            warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning),
+            Image.open(path, formats=FORMATS) as opened,
+        ):
+            photo = opened.format in ("JPEG", "MPO")
+            picture = ImageOps.exif_transpose(opened)
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise InputError(f"{path} has too many pixels. Save a smaller copy.") from None
+    except (OSError, SyntaxError, ValueError):
+        raise InputError(f"{path} is damaged, or is none of {listed(FORMATS)}.") from None
+    if picture.mode.startswith(("I", "F")):
+        raise InputError(f"{path} has more shades than a screen shows. Save it with 8 bits.")
+    picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    picture.info.clear()
+    content = BytesIO()
+    picture.save(content, "JPEG" if photo else "PNG", quality=92)
+    return digest(path)[:24] + (".jpg" if photo else ".png"), content.getvalue()
