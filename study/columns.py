@@ -37,7 +37,7 @@ PARTICIPANT_COLUMNS = {
     "finished_at": "When their last step was stored, in UTC; blank if they did not finish",
     "duration_s": "Seconds from consent to the last step",
     "late": "1 if they finished after their place had timed out, else 0",
-    "automated": "1 if the browser said that a program was driving it, else 0",
+    "flags": "Signs worth a look, separated by spaces; they exclude nobody",
     "bonus": "The bonus earned, in the recruiter's currency",
     "recruiter_id": "The recruiter's ID for this person; only exported on request",
 }
@@ -48,4 +48,23 @@ ANSWER_COLUMNS = {
     "question": "The question's name; the rows of this codebook give each one's text",
     "answer": "What they chose or typed; a Likert rating as given, before reverse scoring",
     "points": "A Likert item's points, after reverse scoring",
+}
+
+# Every other column of ours is text.
+YES_OR_NO = {
+    *("advice_correct", "correct", "complied", "first_correct", "advice_opened"),
+    *("hidden", "reloaded", "late"),
+}
+INTEGERS = YES_OR_NO | {
+    *("version", "list", "position", "catch_missed", "trials_answered"),
+    *("points", "confidence", "first_confidence"),
+}
+NUMBERS = {"rt_ms", "first_rt_ms", "opened_ms", "duration_s", "bonus"}
+
+# By whether the advice is the positive option, then whether it is right.
+MODEL_OUTCOMES = {
+    (True, True): "hit",
+    (False, False): "miss",
+    (True, False): "false_alarm",
+    (False, True): "correct_rejection",
 }

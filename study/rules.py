@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from math import prod
 
+from study import analysis_plan
 from study.columns import PARTICIPANT_COLUMNS, TRIAL_COLUMNS
 from study.definition import Study, named
 from study.design import items_step
 from study.errors import suggest
+from study.people import effects
 
 MAX_CONDITIONS = 512
 
@@ -20,11 +22,14 @@ def problems(study: Study) -> Problems:
     conditions = prod(map(len, [*study.between.values(), *study.within.values()]))
     if conditions > MAX_CONDITIONS:
         yield "between", f"{conditions} conditions is over {MAX_CONDITIONS}. Drop a factor."
-    elif study.items is None:
+        return
+    if study.items is None:
         yield from survey_problems(study)
     else:
         yield from uneven_numbers(study)
         yield from impossible_displays(study)
+    for section in (analysis_plan, effects):
+        yield from section.problems(study)
 
 
 def clashing_names(study: Study) -> Problems:

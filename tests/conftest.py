@@ -51,3 +51,20 @@ def any_database(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'study.sqlite'}"
     return request.getfixturevalue("postgres").new_database()
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-missing-parts",
+        action="store_true",
+        help="fail a test that would skip for want of Chromium or PostgreSQL",
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    strict = report.skipped and item.config.getoption("--no-missing-parts")
+    if strict and any(part in str(report.longrepr) for part in ("Chromium", "PostgreSQL")):
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
+    return report

@@ -1,0 +1,111 @@
+"""A study's tidy tables, the same whether they come from the database or an export folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from study.columns import INTEGERS, NUMBERS
+from study.definition import Study
+from study.errors import InputError, listed
+from study.run import Mode
+from study.spreadsheets import unguarded, with_text_changed
+from study.tables import find_column, name_rows, numbers, read_table
+from study.version import Version
+
+MANIFEST = "study.json"
+EXPORT_FORMAT = 1
+
+
+class Manifest(BaseModel):
+    format: int = EXPORT_FORMAT
+    mode: Mode
+    versions: list[Version]
+    current: Study | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Whole numbers, the 1-or-0 columns among them, are nullable `Int64`; the rest is `str`."""
+
+    trials: pd.DataFrame
+    participants: pd.DataFrame
+    answers: pd.DataFrame
+    codebook: pd.DataFrame
+    versions: list[Version]  # oldest first, whether or not anyone took them
+    mode: Mode
+    # The folder's study file when exported, whose analyses may be in no version.
+    current: Study | None = None
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        names = ("trials", "participants", "answers", "codebook")
+        return {name: getattr(self, name) for name in names}
+
+
+def scale_names(versions: list[Version]) -> list[str]:
+    pages = (page for version in versions for page in version.study.questionnaires.items())
+    return list(dict.fromkeys(name for name, page in pages if page.score))
+
+
+def column_type(name: str, versions: list[Version]) -> str:
+    if name in INTEGERS:
+        return "Int64"
+    return "float64" if name in NUMBERS or name in scale_names(versions) else "str"
+
+
+def is_export(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file()
+
+
+def read_dataset(folder: Path) -> Dataset:
+    """Read an export folder, even one whose tables were saved again from a spreadsheet."""
+    try:
+        manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+    except ValidationError as error:
+        raise InputError(
+            f"{folder / MANIFEST} cannot be read: {error.errors()[0]['msg']}. "
+            "Export again, or upgrade sageadvice if a newer one wrote it."
+        ) from None
+    if manifest.format > EXPORT_FORMAT:
+        raise InputError(f"{folder} was exported by a newer sageadvice. Upgrade to read it.")
+    book = read_table(folder / "codebook.csv")
+    book = book.rename(columns={find_column(book, name): name for name in ("table", "name")})
+    tables = {
+        name: read_export_table(
+            folder / f"{name}.csv", list(book.loc[book["table"] == name, "name"]), manifest.versions
+        )
+        for name in ("trials", "participants", "answers")
+    }
+    check_people(tables, folder)
+    codebook = with_text_changed(book, unguarded).reset_index(drop=True)
+    return Dataset(
+        **tables,
+        codebook=codebook,
+        versions=manifest.versions,
+        mode=manifest.mode,
+        current=manifest.current,
+    )
+
+
+def read_export_table(path: Path, columns: list[str], versions: list[Version]) -> pd.DataFrame:
+    written = read_table(path, may_be_empty=True)
+    table = pd.DataFrame(index=written.index)
+    for name in columns:
+        column, kind = find_column(written, name), column_type(name, versions)
+        values = written[column] if kind == "str" else numbers(written, column)
+        if kind == "Int64" and (broken := values.fillna(0) % 1 != 0).any():
+            raise InputError(f"{path}: {name} must be whole, unlike {name_rows(values, broken)}.")
+        table[name] = values.astype(pd.api.types.pandas_dtype(kind))
+    return with_text_changed(table, unguarded).reset_index(drop=True)
+
+
+def check_people(tables: dict[str, pd.DataFrame], folder: Path) -> None:
+    if strangers := set(tables["trials"]["participant"]) - set(
+        tables["participants"]["participant"]
+    ):
+        raise InputError(
+            f"{folder}: trials.csv has people who are not in participants.csv: "
+            f"{listed(sorted(map(str, strangers)))}. Remove their trials too, or export again."
+        )

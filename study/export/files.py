@@ -1,0 +1,70 @@
+"""An export folder: always CSV and `study.json`, and another format beside them on request."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from study.columns import YES_OR_NO
+from study.dataset import MANIFEST, Dataset, Manifest, is_export
+from study.errors import InputError, listed, suggest
+from study.spreadsheets import with_text_changed, write_csv, write_excel
+
+FORMATS = {"csv": "csv", "excel": "xlsx", "parquet": "parquet", "spss": "sav"}
+
+
+def file_ending(format: str) -> str:
+    ending = FORMATS.get(format.lower(), format.lower())
+    if ending not in FORMATS.values():
+        raise InputError(f'The format "{format}" is unknown. {suggest(format, list(FORMATS))}')
+    return ending
+
+
+def write_export(dataset: Dataset, out: Path, format: str = "csv") -> list[Path]:
+    """Write the files aside and then move them in, so that a failure spoils no earlier export."""
+    ending = file_ending(format)
+    out.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=out) as aside:
+        for name, table in dataset.tables.items():
+            path = Path(aside, f"{name}.{ending}")
+            write_csv(table, path.with_suffix(".csv"))
+            if ending == "xlsx":
+                write_excel(table, path)
+            elif ending == "parquet":
+                table.to_parquet(path, index=False)
+            elif ending == "sav" and name != "codebook":
+                write_spss(table, path, dataset.codebook[dataset.codebook["table"] == name])
+        Path(aside, MANIFEST).write_text(manifest(dataset), encoding="utf-8")
+        written = sorted(Path(aside).iterdir())
+        taken = [path.name for path in written if (out / path.name).exists()]
+        if taken and not is_export(out):
+            raise InputError(
+                f"{out} is not an earlier export, yet holds {listed(taken)}. Choose another folder."
+            )
+        return [path.replace(out / path.name) for path in written]
+
+
+def manifest(dataset: Dataset) -> str:
+    content = Manifest(mode=dataset.mode, versions=dataset.versions, current=dataset.current)
+    return content.model_dump_json(indent=1)
+
+
+def write_spss(table: pd.DataFrame, path: Path, codebook: pd.DataFrame) -> None:
+    import pyreadstat
+
+    plain = with_text_changed(table, lambda text: text.replace("\0", "\ufffd"))
+    for name, column in plain.items():
+        plain[name] = column.fillna("") if column.dtype == "str" else column.astype("float64")
+    try:
+        pyreadstat.write_sav(
+            plain,
+            path,
+            column_labels=dict(zip(codebook["name"], codebook["meaning"], strict=True)),
+            variable_value_labels={
+                name: {0: "no", 1: "yes"} for name in YES_OR_NO if name in table
+            },
+            variable_format={name: "F8.0" for name in table if table[name].dtype == "Int64"},
+            row_compress=True,
+        )
+    except (pyreadstat.PyreadstatError, pyreadstat.ReadstatError) as error:
+        raise InputError(f"SPSS cannot hold {path.stem}: {error}. Use another format.") from None

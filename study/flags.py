@@ -1,0 +1,37 @@
+"""Signs that a run deserves a look. They inform the researcher and exclude nobody."""
+
+from statistics import median
+
+from study.store.records import Record
+
+FAST_MS = 500
+ENOUGH_TRIALS = 10  # fewer can be fast or alike by chance
+HIDDEN_SHARE = 0.1
+
+FLAGS = {
+    "fast": f"The median decision took under {FAST_MS} ms",
+    "one_answer": "The same answer on every experimental trial",
+    "hidden_tab": f"The tab was out of sight on over {HIDDEN_SHARE:.0%} of trials",
+    "automated": "The browser said that a program was driving it",
+}
+
+
+def flags_of(record: Record) -> list[str]:
+    times: dict[int, float] = {}
+    hidden, finals = set(), []
+    for step, given in record.done:
+        if step.trial and step.trial.kind == "experimental" and step.kind != "request":
+            # Keeping a first answer is rightly quick, so a trial's two times count together.
+            times[step.trial.position] = times.get(step.trial.position, 0) + given.rt_ms
+            if given.hidden:
+                hidden.add(step.trial.position)
+            if step.kind == "trial":
+                finals.append(given.value)
+    enough = len(finals) >= ENOUGH_TRIALS
+    raised = {
+        "fast": enough and median(times.values()) < FAST_MS,
+        "one_answer": enough and all(answer == finals[0] for answer in finals),
+        "hidden_tab": enough and len(hidden) > HIDDEN_SHARE * len(times),
+        "automated": record.person.automated,
+    }
+    return [flag for flag in FLAGS if raised[flag]]
