@@ -25,7 +25,9 @@ def dataset_of(study: StoredStudy, mode: Mode, *, recruiter_ids: bool = False) -
             add(columns["trials"], list(trial_rows(record, taken)))
             add(columns["answers"], list(answer_rows(record, taken)))
     return Dataset(
-        **{name: typed(table, versions) for name, table in columns.items()},
+        trials=typed(columns["trials"], versions),
+        participants=typed(columns["participants"], versions),
+        answers=typed(columns["answers"], versions),
         codebook=pd.DataFrame(book, columns=Entry._fields, dtype="str"),
         versions=versions,
         mode=mode,
