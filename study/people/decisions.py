@@ -33,7 +33,10 @@ class Layout(NamedTuple):
 def layout_of(study: Study, arm: int, trials: Sequence[Trial]) -> Layout:
     codes = {None: NO_ADVICE} | {option: code for code, option in enumerate(study.options)}
     rows = [(arm, trial.cell, codes[trial.truth], codes[trial.advice]) for trial in trials]
-    return Layout(*np.array(rows, dtype=np.int16).reshape(-1, 4).T)
+    layout = Layout(*np.array(rows, dtype=np.int16).reshape(-1, 4).T)
+    withheld = np.array([each.advice == "withheld" for each in study.conditions[arm]])
+    layout.advice[withheld[layout.cell]] = NO_ADVICE
+    return layout
 
 
 class Habits:
@@ -173,11 +176,11 @@ class Decisions:
 
     @cached_property
     def rt_ms(self) -> Floats:
-        return np.minimum(self.untimed_ms, self.limit_ms)
+        return np.asarray(np.minimum(self.untimed_ms, self.limit_ms))
 
     @cached_property
     def first_rt_ms(self) -> Floats:
-        return np.minimum(self.durations(self.usual.rt_ms), self.limit_ms)
+        return np.asarray(np.minimum(self.durations(self.usual.rt_ms), self.limit_ms))
 
     def sureness(self, answer: Ints, centres: Floats | float) -> Ints:
         latent = SURENESS * self.people.sureness[..., None] + INSIGHT * self.evidence

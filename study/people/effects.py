@@ -11,6 +11,7 @@ from study.definition import Levels, Study, named
 from study.errors import InputError, suggest
 from study.sections.simulation import Effect
 from study.sections.trial import CONFIDENCE_POINTS
+from study.variables import scales
 
 ADVICE_CORRECT = "advice_correct"
 TRIAL_OUTCOMES = ("accuracy", "compliance", "rt_ms", "confidence")
@@ -76,10 +77,6 @@ def mean_score(study: Study, scale: str, arm: Levels) -> float:
     return mean + sum(effect.scores.get(scale, 0) for effect in effects if applies(effect, arm))
 
 
-def scales(study: Study) -> list[str]:
-    return [name for name, page in study.questionnaires.items() if page.score]
-
-
 def changes(effect: Effect) -> dict[str, float]:
     sizes = {outcome: getattr(effect, outcome) for outcome in TRIAL_OUTCOMES} | effect.scores
     return {outcome: size for outcome, size in sizes.items() if size}
@@ -116,10 +113,11 @@ def parse_effect(text: str, study: Study) -> Effect:
 
 
 def with_effects(study: Study, effects: Sequence[str | Effect]) -> Study:
-    """Return the study with these effects in place of its own, or as it is if there are none."""
+    """Put these effects, if there are any, in place of the study's own. "none" plants none."""
     if not effects:
         return study
-    parsed = [parse_effect(each, study) if isinstance(each, str) else each for each in effects]
+    given = [each for each in effects if each != "none"]
+    parsed = [parse_effect(each, study) if isinstance(each, str) else each for each in given]
     simulation = study.simulation.model_copy(update={"effects": parsed})
     study = study.model_copy(update={"simulation": simulation})
     if found := [problem for _, problem in problems(study)]:

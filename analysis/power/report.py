@@ -1,0 +1,129 @@
+"""A power analysis in words, as a figure, and as a page."""
+
+from math import ceil
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.power.curves import Power
+from study.spreadsheets import write_csv
+
+STATE_ONE = 'State your own with --effect "FACTOR=LEVEL: accuracy=+0.05", or in study.toml.'
+MOST_CURVES = 7  # as many as there are colours
+
+
+def assumptions(power: Power) -> list[str]:
+    planted = [f"Planted effect: {effect}" for effect in power.effects]
+    if power.example:
+        planted = [f"No effect is stated, so this is an EXAMPLE: {power.effects[0]}", STATE_ONE]
+    elif not planted:
+        planted = ["No effect is planted, so what the design leaves equal should reject at alpha."]
+    return [
+        *planted,
+        f"{power.replications:,} simulated studies; alpha {power.alpha:g}, Greenhouse-Geisser "
+        f"corrected. {power.usable_share:.0%} of arrivals are usable.",
+    ]
+
+
+def findings(power: Power) -> list[str]:
+    """Say how many people each planted effect needs."""
+    sentences = []
+    for row in power.needed[power.needed["planted"]].to_dict("records"):
+        curve = curve_of(power, row["analysis"], row["effect"])
+        first, last = curve.iloc[0], curve.iloc[-1]
+        test = f"{row['effect']} in {row['analysis']}"
+        if pd.isna(row["n"]):
+            sentences.append(
+                f"{test} has only {last['power']:.0%} power with {last['n']:,} usable people, the "
+                "most that was tried. Try larger --sizes, or more trials."
+            )
+            continue
+        high = f"over {last['n']:,}" if pd.isna(row["n_ci_high"]) else f"{row['n_ci_high']:,}"
+        interval = f" (Monte Carlo interval {row['n_ci_low']:,} to {high})"
+        sentences.append(
+            f"{test} reaches {power.goal:.0%} power with {row['n']:,} usable people"
+            f"{' or fewer' if row['n'] == first['n'] else interval}: "
+            f"recruit about {row['recruit']:,}."
+        )
+    return sentences
+
+
+def curve_of(power: Power, analysis: str, effect: str) -> pd.DataFrame:
+    curves = power.curves
+    return curves[(curves["analysis"] == analysis) & (curves["effect"] == effect)]
+
+
+def overview(power: Power) -> pd.DataFrame:
+    """Return a row for each test, with its power in percent at each size."""
+    rows = []
+    for row in power.needed.to_dict("records"):
+        curve = curve_of(power, row["analysis"], row["effect"])
+        percents = {str(n): round(100 * each) for n, each in curve[["n", "power"]].to_numpy(object)}
+        names = {"analysis": row["analysis"], "effect": row["effect"] + " *" * row["planted"]}
+        rows.append(names | percents | {"needs": row["n"], "recruit": row["recruit"]})
+    return pd.DataFrame(rows).astype({"needs": "Int64", "recruit": "Int64"})
+
+
+def overview_title(power: Power) -> str:
+    marked = " (* tests a planted effect)" if power.needed["planted"].any() else ""
+    return f"Power in % by usable people, and how many {power.goal:.0%} needs{marked}"
+
+
+def draw(power: Power, analysis: str, path: Path) -> str:
+    """Draw an analysis's curves: the planted effects first, then the most powerful."""
+    from analysis import style  # matplotlib is slow to import
+
+    tests = power.needed[power.needed["analysis"] == analysis]
+    if len(tests) > MOST_CURVES:
+        tests = tests.sort_values(["planted", "n"], ascending=[False, True]).head(MOST_CURVES)
+    columns = 1 if tests["effect"].str.len().max() > 32 else 2
+    with style.new_figure(6, 3 + 0.22 * ceil(len(tests) / columns)) as figure:
+        axes = figure.subplots()
+        for row, marker in zip(tests.to_dict("records"), style.MARKERS, strict=False):
+            curve = curve_of(power, analysis, row["effect"])
+            label = row["effect"].replace(":", " × ") + " (planted)" * row["planted"]
+            width = 2.2 if row["planted"] else 1
+            (line,) = axes.plot(
+                curve["n"],
+                curve["power"],
+                marker=marker,
+                ms=4,
+                lw=width,
+                label=label,
+                clip_on=False,
+            )
+            n, low, high = (curve[column] for column in ("n", "ci_low", "ci_high"))
+            axes.fill_between(n, low, high, color=line.get_color(), alpha=0.18, lw=0)
+        axes.axhline(power.goal, color=style.INK, lw=0.8, ls="--")
+        axes.axhline(power.alpha, color=style.SOFT, lw=0.8, ls=":")
+        axes.set(xlabel="Usable participants", ylabel="Power", ylim=(0, 1), xlim=(0, None))
+        axes.yaxis.set_major_formatter("{x:.0%}")
+        figure.legend(loc="outside lower center", ncols=columns, fontsize=9)
+    return style.save(figure, path)
+
+
+def write_report(power: Power, title: str, out: Path) -> None:
+    from analysis.document import Document
+
+    (out / "tables").mkdir(parents=True, exist_ok=True)
+    for name, table in (("power_curves", power.curves), ("power_needed", power.needed)):
+        write_csv(table, out / "tables" / f"{name}.csv")
+    banner = "The effect is an example, not one that you stated." if power.example else ""
+    document = Document("Power analysis", subtitle=title, banner=banner)
+    document.heading("How many people")
+    document.bullets(findings(power))
+    document.table(overview(power), overview_title(power))
+    for note in power.notes:
+        document.note(note)
+    document.heading("What was assumed")
+    document.bullets(assumptions(power))
+    document.heading("Curves")
+    in_order = power.needed.sort_values("planted", ascending=False, kind="stable")
+    for analysis in in_order["analysis"].unique():
+        document.figure(
+            draw(power, analysis, out / "figures" / f"power_{analysis}"),
+            f"Power of each test in {analysis}",
+            note="Bands are 95% Monte Carlo intervals. The dashed line is the goal, and the "
+            "dotted line is alpha.",
+        )
+    document.write(out / "power.html")

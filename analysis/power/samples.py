@@ -1,0 +1,152 @@
+"""Many replications of a study at once, as arrays shaped (replications, people, trials)."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from random import Random
+
+import numpy as np
+
+from analysis.trimming import above_median, trim
+from study.errors import InputError
+from study.people.decisions import NO_ANSWER, Decisions, Habits, Layout, layout_of
+from study.people.latent import Bools, Floats, Ints, normal
+from study.people.population import People, draw_people, likert_points
+from study.plan import experimental_trials
+from study.variables import MODEL_OUTCOMES, YES_NO_FACTORS, split_scale
+from study.version import Version
+
+ABSENT = -1
+ARRIVALS = 50_000  # enough to know the usable share to a third of a point
+TRIALS_AT_ONCE = 1_500_000
+
+
+class Sampler:
+    """Draws usable people and seats them as enrolment does, which refills any place that is freed.
+
+    People take the arms, and each arm's lists, in turn. So the first n are a balanced sample too.
+    """
+
+    def __init__(self, version: Version, seed: int) -> None:
+        self.version, self.study = version, version.study
+        self.habits, self.rng = Habits(self.study), np.random.default_rng(seed)
+        arrivals = draw_people(self.study, ARRIVALS, self.rng)
+        self.pool = arrivals[arrivals.usable(self.study)]
+        self.usable_share = len(self.pool.reliance) / ARRIVALS
+        if self.usable_share < 0.01:
+            raise InputError(
+                "Almost no simulated person finishes and passes the checks. Lower `dropout_rate` "
+                "or `careless_rate` in [simulation], or raise `comprehension_rate`."
+            )
+
+    def samples(self, people: int, replications: int) -> Iterator["Sample"]:
+        turns, arms = np.divmod(np.arange(people), len(self.study.arms))
+        layout, items = self.seats(arms, turns)
+        at_once = max(TRIALS_AT_ONCE // (people * max(items.shape[1], 50)), 1)
+        for done in range(0, replications, at_once):
+            count = min(at_once, replications - done)
+            chosen = self.pool[self.rng.integers(len(self.pool.reliance), size=(count, people))]
+            # Nobody knows yet how hard each item is, so every replication draws that anew.
+            ease = normal(self.rng, (count, len(self.version.stimuli.items)))[:, items]
+            yield Sample(chosen, arms, Decisions(self.habits, chosen, layout, ease, self.rng))
+
+    def seats(self, arms: Ints, turns: Ints) -> tuple[Layout, Ints]:
+        """Return each person's experimental trials, and which item each shows."""
+        numbers = {item.id: number for number, item in enumerate(self.version.stimuli.items)}
+        lists = turns % np.array([design.lists for design in self.version.designs])[arms]
+        places, place_of = np.unique(np.c_[arms, lists], axis=0, return_inverse=True)
+        layouts, items = [], []
+        for arm, list_index in places.tolist():
+            trials = experimental_trials(self.version, arm, list_index, Random(0))
+            layouts.append(layout_of(self.study, arm, trials))
+            items.append([numbers[str(trial.item)] for trial in trials])
+        layout = Layout(*np.stack(layouts, axis=1)[:, place_of])
+        return layout, np.array(items, dtype=int)[place_of]
+
+
+class Sample:
+    """The outcomes and factors of `study.variables`. Levels count from 0, in its order."""
+
+    def __init__(self, people: People, arms: Ints, made: Decisions) -> None:
+        self.people, self.arms, self.made = people, arms, made
+        self.study = made.habits.study
+        self.rated: dict[str, dict[str, Ints]] = {}
+
+    @cached_property
+    def answered(self) -> Bools:
+        return np.asarray(self.made.answer != NO_ANSWER)
+
+    @cached_property
+    def kept(self) -> Bools:
+        """The trials that cleaning leaves."""
+        made, rules = self.made, self.study.cleaning
+        kept = ~made.distracted if rules.drop_interrupted else np.ones(made.shape, dtype=bool)
+        if not rules.trims:
+            return kept
+        times = made.rt_ms
+        if made.asks_first.any():
+            times = times + made.first_rt_ms * made.asks_first
+        return kept & ~trim(np.where(kept & self.answered, times, np.nan), rules).dropped
+
+    def measure(self, name: str) -> tuple[Floats | Ints | Bools, Bools]:
+        """Return a trial outcome's values, and the trials on which it is recorded."""
+        made, (_, _, truth, advice) = self.made, self.made.trials
+        match name:
+            case "correct":
+                return made.answer == truth, np.ones_like(made.asks_first)
+            case "advice_correct":
+                return made.advice_right, made.saw_advice
+            case "complied":
+                return made.answer == advice, made.saw_advice & self.answered
+            case "rt_ms":
+                return made.rt_ms, self.answered
+            case "confidence":
+                return made.confidence, made.confidence != NO_ANSWER
+            case "first_correct":
+                return made.first_answer == truth, made.asks_first
+            case "first_rt_ms":
+                return made.first_rt_ms, made.asks_first & (made.first_answer != NO_ANSWER)
+            case "first_confidence":
+                return made.first_confidence, made.asks_first & (made.first_confidence != NO_ANSWER)
+            case "switched":
+                disagreed = (made.first_answer != advice) & (made.first_answer != NO_ANSWER)
+                return made.answer == advice, made.asks_first & disagreed & self.answered
+            case "advice_opened":
+                return made.saw_advice, made.on_request
+            case "opened_ms":
+                return made.opened_ms, made.on_request & made.saw_advice
+            case "timed_out":
+                return ~self.answered, np.isfinite(made.limit_ms)
+        raise KeyError(name)
+
+    def score(self, name: str) -> Floats:
+        """Return a scale's total or one item's points. Scaling them would not change a test."""
+        page, _, item = name.partition(".")
+        if page not in self.rated:
+            rng = self.made.rng
+            self.rated[page] = likert_points(self.study, page, self.people, self.arms, rng)
+        points = self.rated[page]
+        return np.asarray(points[item] if item else sum(points.values()), dtype=float)
+
+    def trial_levels(self, factor: str) -> Ints:
+        trials = self.made.trials
+        if factor in self.study.within:
+            levels = list(self.study.within[factor])
+            codes = [levels.index(cell[factor]) for cell in self.study.cells]
+            return np.array(codes, dtype=np.int16)[trials.cell]
+        if factor in YES_NO_FACTORS:
+            yes, recorded = self.measure(factor)
+            return np.where(recorded, 1 - yes.astype(np.int16), ABSENT)
+        if factor == "model_outcome":
+            by_truth_and_advice = [["hit", "miss"], ["false_alarm", "correct_rejection"]]
+            table = [list(map(MODEL_OUTCOMES.index, row)) for row in by_truth_and_advice]
+            outcomes = np.array(table, dtype=np.int16)[trials.truth, trials.advice]
+            return np.where(self.made.saw_advice, outcomes, ABSENT)
+        return trials.truth
+
+    def person_levels(self, factor: str, people: int) -> Ints:
+        """Return the levels of the first `people`, among whom a median is taken."""
+        if scale := split_scale(self.study, factor):
+            return above_median(self.score(scale)[:, :people]).astype(int)
+        levels = list(self.study.between[factor])
+        codes: Ints = np.array([levels.index(arm[factor]) for arm in self.study.arms])
+        return codes[self.arms[:people]]

@@ -1,0 +1,83 @@
+"""Which analyses to run, and which of their tests are aimed at the planted effects."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from study.analysis_plan import analysis_title, planned_analyses
+from study.definition import Study
+from study.errors import InputError, suggest
+from study.people.effects import ADVICE_CORRECT, USUAL_SCORE_SD, changes, score_range
+from study.sections.analyses import Analysis
+from study.sections.simulation import Effect
+from study.variables import TRIAL_OUTCOMES, outcomes, scales
+
+COLUMNS = {"accuracy": "correct", "compliance": "complied"}
+EXAMPLE_ACCURACY = 0.05
+
+
+class Targets(NamedTuple):
+    analyses: dict[str, Analysis]
+    aimed: list[tuple[str, frozenset[str]]]  # an analysis, and the factors of one of its tests
+    notes: list[str]
+
+
+def example_effect(study: Study) -> Effect:
+    """Return five points of accuracy (in a survey, half an SD) for the last level of a factor."""
+    name, levels = next(iter((study.within or study.between).items()))
+    when = {name: [list(levels)[-1]]}
+    if study.items:
+        return Effect(when=when, accuracy=EXAMPLE_ACCURACY)
+    if not scales(study):
+        raise InputError("This survey has no scale to plant an effect on. Give one a `score`.")
+    low, high = score_range(study, scale := scales(study)[0])
+    return Effect(when=when, scores={scale: round(USUAL_SCORE_SD * (high - low) / 2, 2)})
+
+
+def targets(study: Study, only: Sequence[str]) -> Targets:
+    planned = planned_analyses(study)
+    for name in only:
+        if name not in planned:
+            raise InputError(f'"{name}" is not a planned analysis. {suggest(name, list(planned))}')
+    chosen = {name: planned[name] for name in only or planned if is_simulated(study, planned[name])}
+    found = Targets(chosen, [], [])
+    for effect in study.simulation.effects:
+        for changed in changes(effect):
+            aim(study, effect, COLUMNS.get(changed, changed), found, may_add=not only)
+    return found
+
+
+def is_simulated(study: Study, analysis: Analysis) -> bool:
+    """No effect can be planted on a number that people type."""
+    page, _, question = analysis.outcome.partition(".")
+    return not question or question in study.questionnaires[page].likert_items
+
+
+def aim(study: Study, effect: Effect, outcome: str, found: Targets, *, may_add: bool) -> None:
+    """Aim the simplest analysis that tests this effect at it, or else add one."""
+    if outcome not in outcomes(study):
+        found.notes.append(f"This study does not record {outcome}, so that effect shows nowhere.")
+        return
+    factors = frozenset(effect.when) - {ADVICE_CORRECT}
+    advice = [("no", "yes")[int(level)] for level in effect.when.get(ADVICE_CORRECT, [])]
+    where = {ADVICE_CORRECT: advice} if len(advice) == 1 else {}
+    fitting = [
+        name
+        for name, analysis in found.analyses.items()
+        if analysis.outcome == outcome
+        and factors <= set(analysis.factors)
+        and analysis.where.get(ADVICE_CORRECT) == where.get(ADVICE_CORRECT)
+    ]
+    if fitting:
+        name = min(fitting, key=lambda name: len(found.analyses[name].factors))
+    elif may_add and factors:
+        name = "_".join(["unplanned", outcome, *where.get(ADVICE_CORRECT, [])])
+        within = list(study.within) if outcome in TRIAL_OUTCOMES else []
+        added = Analysis(outcome=outcome, between=list(study.between), within=within, where=where)
+        found.analyses[name] = added
+        found.notes.append(
+            f"No planned analysis tests that effect, so {name} was added here. To plan it, declare "
+            f"it under [analyses]: {analysis_title(study, added)}."
+        )
+    else:
+        return
+    found.aimed.append((name, factors))
