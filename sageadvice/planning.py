@@ -52,7 +52,7 @@ def power(
         example=example,
     )
     if out is not None:
-        write_report(result, study.title, Path(out))
+        write_report(result, study, Path(out))
     return result
 
 

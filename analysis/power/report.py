@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.power.curves import Power
+from study.definition import Study
 from study.spreadsheets import write_csv
 
 STATE_ONE = 'State your own with --effect "FACTOR=LEVEL: accuracy=+0.05", or in study.toml.'
@@ -31,7 +32,7 @@ def findings(power: Power) -> list[str]:
     for row in power.needed[power.needed["planted"]].to_dict("records"):
         curve = curve_of(power, row["analysis"], row["effect"])
         first, last = curve.iloc[0], curve.iloc[-1]
-        test = f"{row['effect']} in {row['analysis']}"
+        test = f'The test of {row["effect"]} in the analysis "{row["analysis"]}"'
         if pd.isna(row["n"]):
             sentences.append(
                 f"{test} has only {last['power']:.0%} power with {last['n']:,} usable people, the "
@@ -66,7 +67,9 @@ def overview(power: Power) -> pd.DataFrame:
 
 def overview_title(power: Power) -> str:
     marked = " (* tests a planted effect)" if power.needed["planted"].any() else ""
-    return f"Power in % by usable people, and how many {power.goal:.0%} needs{marked}"
+    return (
+        f"Power in % at each number of usable people, and the number for {power.goal:.0%}{marked}"
+    )
 
 
 def draw(power: Power, analysis: str, path: Path) -> str:
@@ -102,28 +105,39 @@ def draw(power: Power, analysis: str, path: Path) -> str:
     return style.save(figure, path)
 
 
-def write_report(power: Power, title: str, out: Path) -> None:
+def write_report(power: Power, study: Study, out: Path) -> None:
     from analysis.document import Document
 
     (out / "tables").mkdir(parents=True, exist_ok=True)
     for name, table in (("power_curves", power.curves), ("power_needed", power.needed)):
         write_csv(table, out / "tables" / f"{name}.csv")
     banner = "The effect is an example, not one that you stated." if power.example else ""
-    document = Document("Power analysis", subtitle=title, banner=banner)
+    document = Document("Power analysis", subtitle=study.title, banner=banner)
     document.heading("How many people")
-    document.bullets(findings(power))
-    document.table(overview(power), overview_title(power))
+    for sentence in [*findings(power), *assumptions(power)]:
+        document.paragraph(sentence)
     for note in power.notes:
         document.note(note)
-    document.heading("What was assumed")
-    document.bullets(assumptions(power))
+    with document.folded("How the simulated people behave"):
+        document.table(
+            [
+                {"Setting": name, "Value": f"{value:g}", "Meaning": field.description}
+                for name, field in type(study.simulation).model_fields.items()
+                if isinstance(value := getattr(study.simulation, name), int | float)
+            ]
+        )
     document.heading("Curves")
+    table = overview(power)
+    table["effect"] = table["effect"].str.replace(":", " × ")
     in_order = power.needed.sort_values("planted", ascending=False, kind="stable")
     for analysis in in_order["analysis"].unique():
+        document.heading(analysis, 2)
         document.figure(
             draw(power, analysis, out / "figures" / f"power_{analysis}"),
             f"Power of each test in {analysis}",
             note="Bands are 95% Monte Carlo intervals. The dashed line is the goal, and the "
             "dotted line is alpha.",
         )
+        rows = table[table["analysis"] == analysis].drop(columns="analysis")
+        document.table(rows, overview_title(power))
     document.write(out / "power.html")

@@ -35,12 +35,21 @@ class GroupCommit:
         try:
             receipts = record(self.database, [(run, answer) for run, answer, _ in group])
         except Exception as error:
-            if len(group) == 1:
-                group[0][2].set_exception(error)
-                return
-            # One bad row must not fail its neighbours.
-            for waiting in group:
-                self.write([waiting])
+            if len(group) > 1 and self.can_write():
+                # One bad row must not fail its neighbours.
+                for waiting in group:
+                    self.write([waiting])
+            else:
+                for _, _, future in group:
+                    future.set_exception(error)
         else:
             for (_, _, future), receipt in zip(group, receipts, strict=True):
                 future.set_result(receipt)
+
+    def can_write(self) -> bool:
+        """In an outage, trying each answer alone would wait out the timeout once for each."""
+        try:
+            record(self.database, [])
+        except Exception:
+            return False
+        return True
