@@ -51,10 +51,15 @@ def deployment(
     )
     if not clock.timezone and len(read.zones) == 1:
         clock = replace(clock, timezone=next(iter(read.zones)))
+    until = None if end is None else parse_moment(end, "end", clock)
+    if until is not None and until < (first := read.events["time"].min()):
+        raise InputError(
+            f'The end "{end}" is before the first event, at {first:%Y-%m-%d %H:%M} UTC.'
+        )
     summary = summarize(
         read.events,
         parse_moment(launch, "launch", clock),
-        end=None if end is None else parse_moment(end, "end", clock),
+        end=until,
         real_names=real_names,
         pseudonym_key=pseudonym_key or os.environ.get(KEY_VARIABLE) or None,
     )

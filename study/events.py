@@ -1,6 +1,7 @@
 """What can happen to a case in a deployment study. The web server imports this: no pandas."""
 
 import hmac
+import unicodedata
 from datetime import UTC, datetime
 from typing import Annotated, Literal, get_args
 
@@ -64,6 +65,11 @@ class Event(BaseModel):
     id: Text | None = Field(None, description="Tells apart two events that are otherwise the same.")
 
 
+def folded(word: str) -> str:
+    """Return the spelling under which an analyst, a prediction or a verdict is counted."""
+    return unicodedata.normalize("NFKC", word).casefold().strip().rstrip(". ")
+
+
 def pseudonym(analyst: str, key: str) -> str:
     """Return a name that is the same in every run, and that nobody without the key can check."""
     if len(key) < SHORTEST_KEY:
@@ -71,5 +77,5 @@ def pseudonym(analyst: str, key: str) -> str:
             f"The pseudonym key has {len(key)} characters, so it could be guessed. "
             f"Use at least {SHORTEST_KEY} random ones."
         )
-    digest = hmac.digest(key.encode(), analyst.strip().casefold().encode(), "sha256")
+    digest = hmac.digest(key.encode(), folded(analyst).encode(), "sha256")
     return f"analyst-{digest[:5].hex()}"

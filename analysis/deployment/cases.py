@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.deployment.timeline import MINUTE, NONE, PERIODS, Timeline, only
+from analysis.deployment.timeline import MINUTE, NONE, Timeline, only, periods
 from study.events import ACTIONS, UNCERTAIN, Action
 
 MIXED = -2  # the prediction of an event whose alerts contradict each other
@@ -145,7 +145,7 @@ def event_table(cases: Cases, timeline: Timeline, launch: int, end: int) -> pd.D
     words = np.array([*timeline.values, "mixed", None], dtype=object)
     table = pd.DataFrame(
         {
-            "period": pd.Categorical.from_codes((events["raised"] >= launch).astype(int), PERIODS),
+            "period": periods(events["raised"], launch),
             "event": timeline.cases[events.index],
             "promoted": pd.to_datetime(events["promoted"], unit="us", utc=True),
             "alerts": events["alerts"],

@@ -13,7 +13,7 @@ from analysis.deployment.timeline import PERIODS
 # A test has 80% power once an effect is 1.96 + 0.84 standard errors.
 _POWERFUL = 2.8016**2
 _SCOPES = ("all", "with_explanation")
-_COUNTS = {"views": "Median views per event", "analysts": "Median writers of notes per event"}
+_COUNTS = {"views": "Median views per event", "analysts": "Median note writers per event"}
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,10 @@ def compare(events: pd.DataFrame, alerts: tuple[int, int]) -> pd.DataFrame:
     ordered = table["p"].dropna().sort_values()
     holm = (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1)
     table.insert(list(table).index("p") + 1, "p_holm", holm)
-    table.loc[(table["p"] < ALPHA) & (table["p_holm"] >= ALPHA), "statement"] += (
-        f" Among {len(ordered)} comparisons it may be chance: it fails Holm's correction."
+    doubtful = (table["p"] < ALPHA) & (table["p_holm"] >= ALPHA)
+    table.loc[doubtful, "conclusion"] = "may differ"
+    table.loc[doubtful, "statement"] = (
+        f"This may be chance: it does not survive Holm's correction for {len(ordered)} comparisons."
     )
     return table
 

@@ -1,15 +1,15 @@
 """Intervals and tests that hold for a handful of events.
 
-They rest on `scipy.special` alone, because importing `scipy.stats` takes longer than summarising
-a million rows. The tests hold them to SciPy's and statsmodels' answers.
+Importing SciPy would take as long as summarising a million rows, so these use NumPy alone. The
+tests hold each of them to SciPy's or statsmodels' answer.
 """
 
-from math import comb, sqrt
+from math import comb, erfc, sqrt
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import bdtr, betaincinv, gammaln, ndtr, ndtri
 
 ALPHA = 0.05
 MOST_SUBSETS = 300_000
@@ -23,9 +23,30 @@ def proportion(count: int, total: int) -> Estimate:
     """Return a share with its Clopper-Pearson interval."""
     if not total:
         return np.nan, np.nan, np.nan
-    low = betaincinv(count, total - count + 1, ALPHA / 2) if count else 0.0
-    high = betaincinv(count + 1, total - count, 1 - ALPHA / 2) if count < total else 1.0
-    return count / total, float(low), float(high)
+    return count / total, _least_share(count, total), 1 - _least_share(total - count, total)
+
+
+def _least_share(count: int, total: int) -> float:
+    """Find by bisection the share under which `count` or more would be just rare enough."""
+    if not count:
+        return 0.0
+    # Near the answer, counts beyond this reach have no weight.
+    reach = 40 + int(12 * sqrt(count))
+    counts = np.arange(max(0, count - reach), min(total, count + reach))
+    steps = np.log((total - counts) / (counts + 1))
+    low, high = -40.0, 40.0
+    for _ in range(55):
+        log_odds = (low + high) / 2
+        rare = _distribution(steps + log_odds)[count - counts[0] :].sum() < ALPHA / 2
+        low, high = (log_odds, high) if rare else (low, log_odds)
+    return float(1 / (1 + np.exp(-low)))
+
+
+def _distribution(steps: Numbers) -> Numbers:
+    """Return probabilities, given the log of each one's ratio to the one before it."""
+    logs = np.append(0, np.cumsum(steps))
+    weights = np.exp(logs - logs.max())
+    return np.asarray(weights / weights.sum())
 
 
 def median(values: Numbers) -> Estimate:
@@ -33,7 +54,9 @@ def median(values: Numbers) -> Estimate:
     if not len(values):
         return np.nan, np.nan, np.nan
     ordered = np.sort(values)
-    outside = int(np.sum(bdtr(np.arange(len(values)), len(values), 0.5) <= ALPHA / 2))
+    below = np.arange(len(values))
+    chances = _distribution(np.log((len(values) - below) / (below + 1)))
+    outside = int(np.sum(chances.cumsum() <= ALPHA / 2))
     low, high = (ordered[outside - 1], ordered[-outside]) if outside else (np.nan, np.nan)
     return float(np.median(ordered)), float(low), float(high)
 
@@ -41,11 +64,11 @@ def median(values: Numbers) -> Estimate:
 def fisher(count: int, total: int, other_count: int, other_total: int) -> float:
     """Return the two-sided p of Fisher's exact test."""
     both = count + other_count
-    first = np.arange(max(0, both - other_total), min(total, both) + 1)
-    cells = (first, total - first, both - first, other_total - both + first)
-    log_weight = -np.sum([gammaln(cell + 1) for cell in cells], axis=0)
-    weight = np.exp(log_weight - log_weight.max())
-    return float(weight[weight <= weight[count - first[0]] * (1 + 1e-7)].sum() / weight.sum())
+    least = max(0, both - other_total)
+    first = np.arange(least, min(total, both), dtype=float)
+    ratios = (total - first) * (both - first) / ((first + 1) * (other_total - both + first + 1))
+    chances = _distribution(np.log(ratios))
+    return min(1.0, float(chances[chances <= chances[count - least] * (1 + 1e-7)].sum()))
 
 
 def rank_test(values: Numbers, second: Flags) -> tuple[float, bool]:
@@ -71,7 +94,7 @@ def _test(scores: Numbers, second: Flags, variance: float) -> tuple[float, bool]
     size = int(min(second.sum(), (~second).sum()))
     half = (len(scores) + 1) // 2
     if size > 20 or sum(comb(half, taken) for taken in range(size + 1)) > MOST_SUBSETS:
-        return (float(2 * ndtr(-observed / sqrt(variance))) if variance else 1.0), False
+        return (erfc(observed / sqrt(2 * variance)) if variance else 1.0), False
     # Every group is a subset of one half joined to a subset of the other.
     left, right = _subset_sums(scores[:half], size), _subset_sums(scores[half:], size)
     bound = observed - 1e-9
@@ -104,7 +127,7 @@ def kaplan_meier(minutes: Numbers, closed: Flags) -> pd.DataFrame:
     share = np.cumprod(1 - closing / at_risk)
     with np.errstate(divide="ignore", invalid="ignore"):
         spread = np.sqrt(np.cumsum(closing / (at_risk * (at_risk - closing)))) / -np.log(share)
-        stretch = np.exp(ndtri(1 - ALPHA / 2) * spread)
+        stretch = np.exp(NormalDist().inv_cdf(1 - ALPHA / 2) * spread)
     return pd.DataFrame(
         {
             "minutes": times,

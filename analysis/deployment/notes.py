@@ -36,6 +36,8 @@ def _coverage(timeline: Timeline, launch: int) -> Iterator[str]:
     for action, count in zip(ACTIONS, counts, strict=True):
         if not count and action in _LOST_WITHOUT:
             yield f"No row is `{action}`, so {_LOST_WITHOUT[action]}."
+    if not timeline.analysts:
+        yield "No row names an analyst, so none is counted."
     if timeline.repeats:
         yield f"Repeated rows, counted once: {timeline.repeats:,}."
 
@@ -74,7 +76,9 @@ def _wording(timeline: Timeline) -> Iterator[str]:
             f"Agreement is not counted: the model says {listed(sorted(predictions), 5)}, "
             f"but analysts say {listed(sorted(verdicts), 5)}. {remedy}"
         )
-    elif predictions and verdicts - predictions:
+    elif verdicts and not predictions:
+        yield "No alert has a definite prediction, so agreement with the model is unknown."
+    elif verdicts - predictions:
         yield (
             "Verdicts that the model never gives, which count as disagreement: "
             f"{listed(sorted(verdicts - predictions), 5)}. {remedy}"

@@ -110,17 +110,8 @@ def summarize(
     table = event_table(cases, timeline, launched, last)
     curves = {period: _curve(table[table["period"] == period]) for period in PERIODS}
     cut = min(max(launched, first), last)
-    before, after = (
-        {
-            "days": float(span / DAY),
-            **_alert_measures(timeline, cases, launched, period),
-            **_event_measures(table[table["period"] == period]),
-            "with_explanation": _event_measures(
-                table[(table["period"] == period) & table["explanation_opened"]]
-            ),
-        }
-        for period, span in zip(PERIODS, (cut - first, last - cut), strict=True)
-    )
+    before = _measures(timeline, cases, table, launched, "before", cut - first)
+    after = _measures(timeline, cases, table, launched, "after", last - cut)
     names = shown_names(timeline, real_names, pseudonym_key)
     return Summary(
         launch=instant(launched),
@@ -142,16 +133,22 @@ def _microseconds(time: datetime) -> int:
     return int(pd.to_datetime(time, utc=True).value // 1000)
 
 
-def _alert_measures(timeline: Timeline, cases: Cases, launch: int, period: str) -> dict[str, int]:
+def _measures(
+    timeline: Timeline, cases: Cases, events: pd.DataFrame, launch: int, period: str, span: int
+) -> dict[str, Any]:
+    events = events[events["period"] == period]
     alerts = cases.alerts[(cases.alerts["time"] >= launch) == (period == "after")]
     explained = np.zeros(len(timeline.cases), dtype=bool)
     explained[timeline.of("explanation_opened")["case"]] = True
     through_event = explained[cases.links["event"]]
     explained[cases.links["case"][through_event]] = True
     return {
+        "days": float(span / DAY),
         "alerts": len(alerts),
         "alerts_uncertain": int((alerts["prediction"] == timeline.code(UNCERTAIN)).sum()),
         "alerts_explained": int(explained[alerts.index].sum()),
+        **_event_measures(events),
+        "with_explanation": _event_measures(events[events["explanation_opened"]]),
     }
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from study.errors import InputError, listed
-from study.events import ACTIONS, COLUMNS, Action
+from study.events import ACTIONS, COLUMNS, Action, folded
 
 NONE = -1
 PERIODS = ("before", "after")
@@ -37,7 +37,13 @@ class Timeline:
 
 
 def only(rows: pd.DataFrame, *actions: Action) -> pd.DataFrame:
-    return rows[np.isin(ACTIONS, actions)[rows["action"].to_numpy()]]
+    codes = rows["action"].to_numpy()
+    chosen = np.logical_or.reduce([codes == ACTIONS.index(action) for action in actions])
+    return rows.take(np.flatnonzero(chosen))
+
+
+def periods(times: ArrayLike, launch: int) -> "pd.Categorical[str]":
+    return pd.Categorical.from_codes((np.asarray(times) >= launch).astype(int), pd.Index(PERIODS))
 
 
 def instant(microseconds: int) -> pd.Timestamp:
@@ -56,10 +62,10 @@ def encode(events: pd.DataFrame) -> Timeline:
     events = events.reset_index(drop=True)
     if blank := [name for name in ("time", "case", "action") if events[name].isna().any()]:
         raise InputError(f"Every event needs its {' and '.join(blank)}, but some have none.")
-    action, actions = _words(events["action"])
+    spelt, actions = _words(events["action"])
     if unknown := [name for name in actions if name not in ACTIONS]:
         raise InputError(f"Unknown actions: {listed(unknown)}. Choose from: {listed(ACTIONS)}.")
-    action = np.array([ACTIONS.index(name) for name in actions], dtype=np.int8)[action]
+    action = np.array([ACTIONS.index(name) for name in actions], dtype=np.int8)[spelt]
 
     judged = np.isin(ACTIONS, ("alerted", "decided"))[action]
     value = np.full(len(events), NONE, dtype=np.int32)
@@ -81,9 +87,10 @@ def encode(events: pd.DataFrame) -> Timeline:
             "into": into,
         }
     )
-    rows = rows.take(np.argsort(rows["time"].to_numpy()))
+    if not rows["time"].is_monotonic_increasing:
+        rows = rows.take(np.argsort(rows["time"].to_numpy()))
     repeats = _repeats(rows, events.get("id"))
-    rows = rows.drop(repeats) if len(repeats) else rows
+    rows = rows.drop(index=pd.Index(repeats)) if len(repeats) else rows
     return Timeline(rows.reset_index(drop=True), cases, analysts, values, len(repeats))
 
 
@@ -101,21 +108,21 @@ def _named_events(
 def _words(column: pd.Series) -> tuple[NDArray[np.int32], list[str]]:
     """Code a column of few distinct words alphabetically, whatever their letter case."""
     codes, spellings = pd.factorize(column)
-    folded = [str(spelling).strip().casefold() for spelling in spellings]
-    words = sorted(set(folded) - {""})
+    spelt = [folded(str(spelling)) for spelling in spellings]
+    words = sorted(set(spelt) - {""})
     place = {word: code for code, word in enumerate(words)}
-    return np.array([*(place.get(word, NONE) for word in folded), NONE], np.int32)[codes], words
+    return np.array([*(place.get(word, NONE) for word in spelt), NONE], np.int32)[codes], words
 
 
-def _repeats(rows: pd.DataFrame, ids: pd.Series | None) -> pd.Index:
+def _repeats(rows: pd.DataFrame, ids: pd.Series | None) -> NDArray[np.intp]:
     """Find the rows that say again what another says, unless their IDs differ."""
     tied = np.diff(rows["time"].to_numpy()) == 0
     if not tied.any():
-        return rows.index[:0]
+        return np.array([], dtype=np.intp)
     suspects = rows[np.append(tied, False) | np.append(False, tied)]
     suspects = suspects[suspects.duplicated(keep=False)]
     if ids is None:
-        return suspects.index[suspects.duplicated()]
+        return np.asarray(suspects.index[suspects.duplicated()])
     named = suspects.assign(id=ids[suspects.index].replace("", None)).sort_values("id")
     anonymous_copy = named["id"].isna() & named.duplicated(list(rows.columns))
-    return named.index[named.duplicated() | anonymous_copy]
+    return np.asarray(named.index[named.duplicated() | anonymous_copy])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.deployment.cases import Cases, agreement, last_verdicts
-from analysis.deployment.timeline import MINUTE, NONE, PERIODS, Timeline, only
+from analysis.deployment.timeline import MINUTE, NONE, PERIODS, Timeline, only, periods
 from study.events import UNCERTAIN, Action, pseudonym
 
 DAY = 24 * 60 * MINUTE
@@ -20,7 +20,7 @@ def over_time(timeline: Timeline, cases: Cases, launch: int) -> pd.DataFrame:
     edges = launch + width * np.arange((first - launch) // width, (last - launch) // width + 2)
 
     def count(times: pd.Series) -> np.ndarray:
-        return np.diff(np.searchsorted(times.to_numpy(), edges))
+        return np.asarray(np.diff(np.searchsorted(times.to_numpy(), edges)))
 
     opened = timeline.of("explanation_opened")
     readers = opened.assign(span=(opened["time"] - launch) // width).query("analyst >= 0")
@@ -28,7 +28,7 @@ def over_time(timeline: Timeline, cases: Cases, launch: int) -> pd.DataFrame:
         {
             "start": pd.to_datetime(edges[:-1], unit="us", utc=True),
             "days": days,
-            "period": pd.Categorical.from_codes((edges[:-1] >= launch).astype(int), PERIODS),
+            "period": periods(edges[:-1], launch),
             "alerts": count(cases.alerts["time"]),
             "promotions": count(cases.events["promoted"].sort_values()),
             "tool_openings": count(timeline.of("tool_opened")["time"]),
@@ -48,7 +48,8 @@ def by_analyst(timeline: Timeline, cases: Cases, launch: int, names: list[str]) 
         return np.bincount(only(rows, action)["row"], minlength=size)
 
     def distinct_cases(part: pd.DataFrame) -> np.ndarray:
-        return np.bincount(pd.unique(part["row"] * known + part["case"]) // known, minlength=size)
+        pairs = np.asarray(pd.unique(part["row"] * known + part["case"]))
+        return np.bincount(pairs // known, minlength=size)
 
     # An event and the alerts that it came from are one piece of work.
     work = np.arange(len(timeline.cases), dtype=np.int32)
@@ -93,8 +94,10 @@ def shown_names(timeline: Timeline, real_names: bool, key: str | None) -> list[s
         return timeline.analysts
     if key is not None:
         return [pseudonym(name, key) for name in timeline.analysts]
-    first = timeline.rows[["analyst", "time", "case", "action"]].drop_duplicates("analyst")
-    first = first[first["analyst"] != NONE]
+    rows = timeline.rows
+    arrivals = rows[["analyst", "time"]].drop_duplicates("analyst")
+    first = rows[rows["time"].isin(arrivals["time"]) & (rows["analyst"] != NONE)]
     first = first.assign(case=timeline.cases[first["case"]]).sort_values(["time", "case", "action"])
+    first = first.drop_duplicates("analyst")
     digits = len(str(len(first)))
     return [f"analyst-{place + 1:0{digits}}" for place in np.argsort(first["analyst"].to_numpy())]

@@ -40,21 +40,17 @@ def number(value: Any) -> str:
     return f"{value:,.{2 if abs(value) < 10 else 1}f}".rstrip("0").rstrip(".")
 
 
-def percent(share: float) -> str:
-    # 99.7% must not read as everything, nor 0.3% as nothing.
-    near_edge = 0 < share < 0.095 or 0.99 < share < 1
-    return BLANK if pd.isna(share) else f"{share:.{2 if near_edge else 0}%}"
-
-
-def moment(time: pd.Timestamp) -> str:
-    return f"{time:%Y-%m-%d %H:%M} UTC"
+def percent(share: float, margin: float = 1) -> str:
+    """Write a share finely enough to show `margin`, and to keep 99.7% from reading as all."""
+    fineness = min(margin, share or 1, 1 - share or 1)
+    return f"{share:.{2 if fineness < 0.01 else 1 if fineness < 0.05 else 0}%}"
 
 
 def span(summary: Summary) -> str:
-    return (
-        f"The log runs from {moment(summary.start)} to {moment(summary.end)}. "
-        f"The tool was launched at {moment(summary.launch)}."
+    start, end, launch = (
+        f"{time:%Y-%m-%d %H:%M}" for time in (summary.start, summary.end, summary.launch)
     )
+    return f"From {start} to {end}, with the launch at {launch} (UTC)."
 
 
 def overview(summary: Summary, *, with_explanation: bool = False) -> pd.DataFrame:
@@ -77,13 +73,16 @@ def estimate(comparison: dict[Any, Any], period: str) -> str:
     if not size:
         return BLANK
     if comparison["unit"] == "share":
-        count = f"{round(value * size):,} of {size:,}"
-        return f"{count}, {percent(value)} [{percent(low)}, {percent(high)}]"
+        margin = min(high - low, value or 1, 1 - value or 1)
+        share, least, most = (percent(each, margin) for each in (value, low, high))
+        return f"{share} ({round(value * size):,} of {size:,}) [{least}–{most}]"
     text = "not reached" if pd.isna(value) else number(value)
+    if pd.isna(low):
+        return text
     return (
-        text
-        if pd.isna(low)
-        else f"{text} [{number(low)}, {'∞' if pd.isna(high) else number(high)}]"
+        f"{text} [{number(low)} or more]"
+        if pd.isna(high)
+        else f"{text} [{number(low)}–{number(high)}]"
     )
 
 
@@ -111,7 +110,7 @@ def findings(summary: Summary) -> list[str]:
         f"and in {opened[1]} after it."
     ]
     table = summary.comparisons
-    for row in table[table["conclusion"] == "differs"].to_dict("records"):
+    for row in table[table["conclusion"].isin(["differs", "may differ"])].to_dict("records"):
         where = " (where the explanation was opened)" * (row["scope"] != "all")
         sentences.append(
             f"{row['label']}{where}: {estimate(row, 'before')} before and "
@@ -119,9 +118,8 @@ def findings(summary: Summary) -> list[str]:
         )
     if too_few := int((table["conclusion"] == "too few").sum()):
         tested = table["p"].count()
-        which = "any of the" if too_few == tested else f"{too_few} of the"
         sentences.append(
-            f"The counts are too small to show a difference in {which} {tested} comparisons. "
+            f"In {too_few} of {tested} comparisons the counts are too small to show a difference. "
             "That is no evidence that nothing changed."
         )
     return sentences

@@ -107,8 +107,8 @@ def paths_in(source: list[str]) -> list[str]:
 
 def load_mapping(name: str | Path) -> Mapping:
     """Read a shipped mapping by its name, or a TOML file by its path."""
-    if isinstance(name, str) and name.casefold() in SHIPPED:
-        content = (files("study.logs") / "mappings" / f"{name.casefold()}.toml").read_bytes()
+    if name in SHIPPED:
+        content = (files("study.logs") / "mappings" / f"{name}.toml").read_bytes()
     elif Path(name).is_file():
         content = Path(name).read_bytes()
     else:

@@ -51,6 +51,7 @@ def read_logs(
             f"one for each in the same order; `{PLAIN}` is for a log that needs none."
         )
     names = list(mappings) if len(mappings) > 1 else list(mappings or [PLAIN]) * len(sources)
+    names = [n.lower() if isinstance(n, str) and n.lower() in SHIPPED else n for n in names]
     loaded = {name: load_mapping(name) for name in names}
     each = [
         _read(source, _title(source, place), str(name), loaded[name], clock, real_names)
@@ -108,7 +109,7 @@ def _read(
         broken += [(row, "the action is blank") for row in unmapped.index[unmapped == ""]]
         unmapped = unmapped[unmapped != ""]
     unreadable = sorted(dict(broken).items())
-    events = events.assign(time=times, action=pd.Categorical.from_codes(events["action"], ACTIONS))
+    events = events.assign(time=times)
     events = events.drop(problems.index) if len(problems) else events
     if len(listings := _listings(events)):
         events = events.drop(listings)
@@ -161,7 +162,8 @@ def _check_columns(cells: Cells, layout: Layout, own: Mapping | None, title: str
     # Rules may do without the action, and may bring their own case.
     needed = ("time",) if layout.rules else ("time", "case", "action")
     if absent := lacking({name: layout.sources[name] for name in needed}):
-        fits = [name for name in SHIPPED if _time_column(name) in cells.names and "time" in absent]
+        fits = [name for name in SHIPPED if _time_column(name) in cells.names]
+        fits = fits if "time" in absent and not own else []
         remedy = (
             f"It looks like a log for --mapping {fits[0]}."
             if fits

@@ -57,7 +57,11 @@ def read_cells(source: Path | pd.DataFrame, paths: Sequence[str]) -> Cells:
                     if _SUFFIXES & set(source.suffixes) or _JSON.match(text.read(4096)):
                         text.seek(0)
                         return _from_json(text, paths)
-            except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError):
+            except UnicodeError:
+                raise InputError(f"{source}: it is not valid UTF-8. Save it as UTF-8.") from None
+            except RecursionError:
+                raise InputError(f"{source}: its JSON is nested too deeply to be a log.") from None
+            except (EOFError, gzip.BadGzipFile, zlib.error):
                 raise InputError(f"{source}: it is damaged or cut short. Copy it again.") from None
             except InputError as error:
                 raise InputError(f"{source}: {error}") from None
@@ -78,8 +82,11 @@ def _from_table(table: pd.DataFrame, paths: Sequence[str]) -> Cells:
         for path in whole:
             columns[path] = _column_text(table[find_column(table, path)])
         if inner:  # a cell that holds JSON
-            for path, texts in _batches(iter(column), list(inner), cells, f"{name}.").items():
-                columns.setdefault(inner[path], texts.set_axis(table.index))
+            filled = column.dropna()
+            held = (filled.iloc[at : at + _BATCH].tolist() for at in range(0, len(filled), _BATCH))
+            plucked = _batches(chain.from_iterable(held), list(inner), cells, f"{name}.")
+            for path, texts in plucked.items():
+                columns.setdefault(inner[path], texts.set_axis(filled.index).reindex(table.index))
     return _finish(cells, columns, table.index, paths)
 
 
@@ -144,7 +151,9 @@ def _documents(text: IO[str], cells: Cells) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(iter(partial(text.readline, MOST_CHARACTERS), ""), 1):
         try:
             yield number, from_json(line)
-        except (ValueError, TypeError):
+        except TypeError:  # the parser's answer to the stand-in for a stray byte
+            cells.broken.append((number, "this is not valid UTF-8"))
+        except ValueError:
             if not _within_limit(line).isspace():
                 cells.broken.append((number, "this is not valid JSON"))
 
@@ -166,7 +175,7 @@ def _spread(content: str, cells: Cells) -> Iterator[tuple[int, Any]]:
         counted = visible.start()
         try:
             document, start = decoder.raw_decode(content, counted)
-        except (json.JSONDecodeError, RecursionError) as error:
+        except ValueError as error:
             line = error.lineno if isinstance(error, json.JSONDecodeError) else line
             cells.broken.append((line, "the JSON breaks off here, and nothing after it was read"))
             return

@@ -1,10 +1,9 @@
 """Applying a mapping: which rows are which actions, and what each of them says."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from fnmatch import translate
-from functools import cache
+from functools import cache, reduce
 from itertools import zip_longest
 
 import numpy as np
@@ -12,11 +11,12 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from study.events import ACTIONS
+from study.events import ACTIONS, Action
 from study.logs.mapping import PLACEHOLDER, Mapping, Outcome, Rule, paths_in
 
 Rows = NDArray[np.bool_]
-_VALUES = {"alerted": "prediction", "decided": "verdict", "promoted": "event"}
+Claims = dict[Outcome, Rows]
+_VALUES: dict[Action, str] = {"alerted": "prediction", "decided": "verdict", "promoted": "event"}
 
 
 @dataclass(frozen=True)
@@ -68,75 +68,78 @@ def apply(layout: Layout, cells: pd.DataFrame) -> Sorted:
     def meets(rule: Rule) -> Rows:
         wanted = [column(path)(words) for path, words in rule.where.items()]
         barred = [~column(path)(words) for path, words in rule.unless.items()]
-        return np.logical_and.reduce(wanted + barred)  # type: ignore[no-any-return]
+        return reduce(np.logical_and, wanted + barred)
 
-    claims: list[tuple[Outcome, Rule | None, Rows]] = [
-        *((rule.action, rule, meets(rule)) for rule in layout.rules),
-        *((action, None, labelled(words)) for action, words in layout.actions),
-    ]
-    claimed, ignored = np.zeros(len(cells), dtype=bool), np.zeros(len(cells), dtype=bool)
-    for action, _, rows in claims:
-        claimed |= rows
-        ignored |= rows & (action == "ignored")
-    for action in ACTIONS:
-        # Our own words need no mapping.
-        spellings = [action, action.replace("_", " "), action.replace("_", "-")]
-        claims.append((action, None, labelled(spellings) & ~claimed))
+    by_rule = [{rule.action: meets(rule)} for rule in layout.rules]
+    nothing = np.zeros(len(cells), dtype=bool)
+    by_word: Claims = {}
+    for action, words in layout.actions:
+        by_word[action] = by_word.get(action, nothing) | labelled(words)
+    groups = [*by_rule, by_word]
+    claimed = _any(nothing, *(rows for claims in groups for rows in claims.values()))
+    ignored = _any(*(claims.pop("ignored", nothing) for claims in groups))
+    for action in ACTIONS:  # our own words need no mapping
+        rows = labelled([action, action.replace("_", " "), action.replace("_", "-")]) & ~claimed
+        by_word[action] = by_word.get(action, nothing) | rows
+        claimed = claimed | rows
 
     parts = []
-    for action, rule, rows in _once_each(claims):
-        claimed |= rows
-        if action != "ignored":
-            parts.append(_events(action, rule, cells[rows & ~ignored], layout))
+    taken: Claims = dict.fromkeys(ACTIONS, ignored)
+    for rule, claims in zip([*layout.rules, None], groups, strict=True):
+        # A row is each action once, by the first rule that says so.
+        fresh = {action: rows & ~taken[action] for action, rows in claims.items()}
+        taken |= {action: taken[action] | rows for action, rows in fresh.items()}
+        if fresh:
+            parts.append(_events(fresh, rule, cells, layout))
     return Sorted(pd.concat(parts, ignore_index=True), labels[~claimed], int(ignored.sum()))
 
 
-def _once_each(
-    claims: list[tuple[Outcome, Rule | None, Rows]],
-) -> Iterator[tuple[Outcome, Rule | None, Rows]]:
-    """Let a row be each action once: by the first rule that says so."""
-    taken: dict[Outcome, Rows] = {}
-    for action, rule, rows in claims:
-        earlier = taken.get(action, np.zeros_like(rows))
-        yield action, rule, rows & ~earlier
-        taken[action] = earlier | rows
+def _any(*masks: Rows) -> Rows:
+    return reduce(np.logical_or, masks)
 
 
 def _matcher(texts: pd.Series) -> Callable[[list[str]], Rows]:
     """Return a test of the rows against words, in any letter case, where `*` is any text."""
     codes, distinct = pd.factorize(texts)
-    values = [text.split("\n") for text in distinct]
 
     def matches(words: list[str]) -> Rows:
-        globs = (re.sub(r"[?\[]", r"[\g<0>]", word.strip()) for word in words)
-        pattern = re.compile("|".join(map(translate, globs)), re.IGNORECASE)
         # A blank cell matches only "", so "*" asks that a cell is filled.
-        hits = [any(pattern.match(v) if v else "" in words for v in each) for each in values]
-        return np.array(hits, dtype=bool)[codes]
+        filled = np.asarray(distinct != "")
+        hits = np.where(filled, False, "" in words)
+        if globs := [re.escape(word.strip()).replace(r"\*", ".*") for word in words if word]:
+            # Any one of a cell's several values may match.
+            hits |= filled & distinct.str.contains(f"(?im)^(?:{'|'.join(globs)})$")
+        return np.asarray(hits[codes])
 
     return matches
 
 
-def _events(
-    action: Outcome, rule: Rule | None, cells: pd.DataFrame, layout: Layout
-) -> pd.DataFrame:
+def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    place, claim = np.nonzero(np.column_stack(list(claims.values())))
+    codes = np.array([ACTIONS.index(action) for action in claims], dtype=np.int8)
+    actions = pd.Categorical.from_codes(codes[claim], pd.Index(ACTIONS))
+    cells = cells.take(place)  # free where each row is one event
     sources = layout.sources | (rule.columns.sources() if rule else {})
+    values = render(sources["event"], cells)
+    for action in ("alerted", "decided"):
+        if sources[_VALUES[action]] != sources["event"]:
+            values = values.mask(actions == action, render(sources[_VALUES[action]], cells).array)
     events = pd.DataFrame(
         {
             "row": cells.index,
             **{name: _single(render(sources[name], cells)) for name in ("time", "analyst", "id")},
             "case": render(sources["case"], cells),
-            "value": render(sources[_VALUES[action]], cells) if action in _VALUES else "",
-            "action": np.int8(ACTIONS.index(action)),  # type: ignore[arg-type]
+            "value": values.where(actions.isin(list(_VALUES)), ""),
+            "action": actions,
             "solitary": bool(rule and rule.one_at_a_time),
         },
         copy=False,
-    ).reset_index(drop=True)
-    events = _spread(events)
-    if action != "promoted" and action in _VALUES and layout.values:
-        said = _matcher(events["value"])
+    )
+    events = _spread(events.reset_index(drop=True))
+    if layout.values:
+        said, judged = _matcher(events["value"]), events["action"] != "promoted"
         for ours, theirs in layout.values:
-            events["value"] = events["value"].mask(said(theirs), ours)
+            events["value"] = events["value"].mask(judged & said(theirs), ours)
     return events
 
 
@@ -202,11 +205,12 @@ def _fill(template: str, cells: pd.DataFrame) -> pd.Series:
     texts = words[0] + columns[0] + words[1]
     for column, word in zip(columns[1:], words[2:], strict=True):
         texts = texts + column + word
-    several = np.logical_or.reduce([has_several(column) for column in columns])
+    several = _any(*map(has_several, columns))
     if several.any():
         rows = zip(*(column[several] for column in columns), strict=True)
-        texts[several] = [_fill_lines(words, [_lines(cell) for cell in row]) for row in rows]
-    return texts.mask(np.logical_or.reduce([(column == "").to_numpy() for column in columns]), "")
+        filled = [_fill_lines(words, [_lines(cell) for cell in row]) for row in rows]
+        texts[several] = pd.array(filled, dtype="str")
+    return texts.mask(_any(*((column == "").to_numpy() for column in columns)), "")
 
 
 def _fill_lines(words: list[str], cells: list[list[str]]) -> str:

@@ -1,7 +1,8 @@
 """Times as logs write them. One that could mean two things is named, never guessed."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import Final
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -13,8 +14,9 @@ from study.errors import InputError
 from study.events import EARLIEST, LATEST
 from study.logs.mapping import DateOrder
 
-UTC_TIMES = "datetime64[us, UTC]"
+UTC_TIMES: Final = "datetime64[us, UTC]"
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
+_ISO = r"20\d\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)"
 _EPOCH = r"\d{9,19}(\.\d+)?"
 _NOT_UTC = r"[+-](?:0[1-9]|[1-9]\d)(?::?\d\d)?$|[+-]00:?[1-9]\d$"
 _COMPACT, _SPACED = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)", r"\1-\2-\3T\4:\5:"
@@ -53,22 +55,25 @@ def parse_times(texts: pd.Series, clock: Clock) -> tuple[pd.Series, pd.Series]:
 
 def written_in_utc(texts: pd.Series) -> bool:
     """Tell whether no time carries another offset than UTC's."""
-    return not texts.str.slice(-6).drop_duplicates().str.contains(_NOT_UTC).any()
+    return not texts[~texts.str.endswith(("Z", "+00:00"))].str.contains(_NOT_UTC).any()
 
 
 def _parse(texts: pd.Series, clock: Clock) -> tuple[pd.Series, pd.Series]:
     if (times := _cast(texts, pa.timestamp("ns", "UTC"))) is not None:
         return times, pd.Series(dtype="str")
     times = pd.Series(pd.NaT, index=texts.index, dtype=UTC_TIMES)
+    # One odd row must not send a million ordinary ones the slow way.
+    iso = texts.str.fullmatch(_ISO)
+    if (ordinary := _cast(texts[iso], pa.timestamp("ns", "UTC"))) is not None:
+        times[iso], texts = ordinary, texts[~iso]
     epoch = texts.str.fullmatch(_EPOCH)
-    times[epoch] = _from_epoch(texts[epoch])
     written = texts[~epoch]
+    # Arrow would take a date alone for its midnight.
     naive = _cast(written, pa.timestamp("ns")) if (written.str.len() > 13).all() else None
-    if naive is None:
-        times[~epoch], reasons = _from_parts(written, clock)
-    else:
-        times[~epoch], reasons = _localize(naive, written, clock)
-    return times, reasons
+    rest, reasons = (
+        _from_parts(written, clock) if naive is None else _localize(naive, written, clock)
+    )
+    return times.fillna(pd.concat([_from_epoch(texts[epoch]), rest])), reasons
 
 
 def _cast(texts: pd.Series, kind: pa.DataType) -> pd.Series | None:
@@ -79,7 +84,7 @@ def _cast(texts: pd.Series, kind: pa.DataType) -> pd.Series | None:
         times: pd.Series = pa.array(texts).cast(kind).to_pandas()
     except pa.ArrowInvalid:
         return None
-    return times.dt.as_unit("us").set_axis(texts.index)
+    return pd.Series(times.dt.as_unit("us").array, texts.index)
 
 
 def _from_epoch(texts: pd.Series) -> pd.Series:
@@ -192,9 +197,8 @@ def _abbreviations(clock: Clock, naive: pd.Series) -> dict[str, float]:
         for year in naive.dt.year.dropna().unique():
             for month in (1, 7):
                 moment = datetime(int(year), month, 1, tzinfo=ZoneInfo(clock.timezone))
-                offsets[moment.strftime("%Z")] = (
-                    pd.Timedelta(moment.utcoffset()).total_seconds() / 60
-                )
+                east = moment.replace(tzinfo=UTC) - moment
+                offsets[moment.strftime("%Z")] = east.total_seconds() / 60
     return offsets
 
 
@@ -202,11 +206,13 @@ def parse_moment(given: str | datetime, what: str, clock: Clock) -> pd.Timestamp
     """Read a time that a user typed. A date alone is its midnight."""
     text = given.isoformat() if hasattr(given, "isoformat") else str(given).strip()
     whole_day = ":" not in text and not text.replace(".", "", 1).isdigit()
+    full = text + " 00:00" * whole_day
     try:
-        times, problems = parse_times(pd.Series([text + " 00:00" * whole_day], dtype="str"), clock)
+        times, problems = parse_times(pd.Series([full], dtype="str"), clock)
     except DoubtfulTimes as error:
-        raise InputError(f"The {what} {error}") from None
+        raise InputError(f"The {what} {str(error).replace(full, text)}") from None
     if len(problems):
-        problem = problems.iloc[0].replace(text + " 00:00", text)
-        raise InputError(f"The {what} {problem}. Write it like 2021-02-06T09:00:00Z.")
-    return pd.Timestamp(times.iloc[0])
+        raise InputError(
+            f'The {what} "{text}" cannot be read as one moment. Write it like 2021-02-06T09:00:00Z.'
+        )
+    return pd.DatetimeIndex(times)[0]

@@ -130,7 +130,7 @@ def opening(before, after, each):
 def test_conclusions_follow_the_amount_of_data():
     assert opening(2, 2, 9)["conclusion"] == "too few"
     assert opening(0, 9, 9)["conclusion"] == "differs"
-    assert "Holm" in opening(1, 7, 9)["statement"]
+    assert opening(1, 7, 9)["conclusion"] == "may differ"
     # The usual tables ask for about 135 a group to detect an odds ratio of 2 around one half.
     assert opening(60, 60, 120)["conclusion"] == "too few"
     assert opening(70, 70, 140)["conclusion"] == "no difference found"

@@ -67,6 +67,12 @@ def test_a_mapping_names_columns_actions_and_values():
     assert logs.unmapped["action"].tolist() == ["owner changed to [analyst]"]
 
 
+def test_only_a_star_is_special_in_a_word():
+    rows = [f'{T},{case},,"{did}",' for case, did in enumerate(["Ünd (a.b)? [x] #1", "ünd axb"])]
+    logs = read(HEADER + "\n".join(rows), 'actions.viewed = ["ünd (a.b)? [x] #*", "ünd a.b"]')
+    assert told(logs) == [("0", "viewed", "", "")]
+
+
 def test_all_of_a_mappings_errors_come_at_once():
     write(
         "map.toml",
@@ -129,6 +135,23 @@ def test_a_huge_json_document_is_refused(monkeypatch):
     monkeypatch.setattr(records, "MOST_CHARACTERS", 100)
     with pytest.raises(InputError, match="JSON Lines"):
         read(json.dumps([{"time": T, "case": 1, "action": "viewed"}] * 5))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"[\n" * 5000, "nested too deeply"),
+        (b'{"time": 1613505845, "case": "\xe9", "action": "viewed"}\n{}', "not valid UTF-8"),
+        (b'[\n{"case": "\xe9"}\n]', "not valid UTF-8"),
+        (b'[\n{"time": 1},\n{"time"', "line 3: the JSON breaks off"),
+        (gzip.compress(b'{"time": 1}\n' * 99)[:-12], "cut short"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_damaged_json_is_refused_with_its_cause(content, cause):
+    Path("log.json").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        read_logs(["log.json"])
 
 
 def test_a_log_with_no_known_action_lists_its_own():

@@ -1,0 +1,104 @@
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import sageadvice
+from analysis.deployment import summarize
+from analysis.deployment.report import report
+from study.logs.mapping import SHIPPED, Columns, Mapping, Rule, load_mapping
+
+LAUNCH = "2021-02-06T00:00:00Z"
+MANUAL = Path(__file__).parents[2] / "docs" / "deployment-logs.md"
+LOG = """time,case,analyst,action,value
+2021-02-05T23:00:00-07:00,=1+1<b>,,alerted,benign
+2021-02-05T23:05:00-07:00,=1+1<b>,jsmith,promoted,
+2021-02-05T23:06:00-07:00,=1+1<b>,jsmith,handed to JSmith,
+2021-02-05T23:35:00-07:00,=1+1<b>,jsmith,closed,
+"""
+
+
+@pytest.fixture
+def log(tmp_path):
+    (tmp_path / "log.csv").write_text(LOG, encoding="utf-8")
+    return tmp_path / "log.csv"
+
+
+def assert_as_published(found, reference_data):
+    """The answers are Tables 6-5 to 6-9 of the Sandia report SAND2021-11358."""
+    expected = json.loads((reference_data / "deployment" / "expected.json").read_bytes())
+    for period, measures in expected.items():
+        explained = measures.pop("with_explanation")
+        assert measures.items() <= found[period].items()
+        assert explained.items() <= found[period]["with_explanation"].items()
+    assert found["after"]["kaplan_meier_median_minutes"] == 52
+
+
+def test_the_published_study(cli, reference_data):
+    done = cli("deployment", reference_data / "deployment/events.csv", "--launch", LAUNCH, "--json")
+    found = json.loads(done.stdout)
+    assert_as_published(found, reference_data)
+    assert {each["conclusion"] for each in found["comparisons"]} == {"too few"}
+
+
+def test_the_published_study_from_two_tools(reference_data, tmp_path):
+    rows = pd.read_csv(reference_data / "deployment/events.csv")
+    times = pd.to_datetime(rows["time"])
+    in_tool = rows["action"].str.endswith("_opened")
+    tickets = rows.assign(_time=times.dt.tz_convert("America/Denver")).drop(columns="time")
+    tickets = pd.concat([tickets[~in_tool]] * 2).sample(frac=1, random_state=1)
+    tickets.rename(columns={"analyst": "user"}).to_csv(tmp_path / "splunk.csv", index=False)
+    tool = [
+        {"@timestamp": time.timestamp(), "event": {"action": row.action}, "labels.case": row.case}
+        for time, row in zip(times[in_tool], rows[in_tool].itertuples(), strict=True)
+    ]
+    (tmp_path / "tool.jsonl").write_text("\n".join(map(json.dumps, tool)), encoding="utf-8")
+    files = [tmp_path / "splunk.csv", tmp_path / "tool.jsonl"]
+    summary = sageadvice.deployment(files, LAUNCH, mapping=["splunk", "ecs"])
+    assert_as_published(summary.to_dict(), reference_data)
+
+
+def test_what_is_shown_names_nobody_and_keeps_text_as_text(cli, log, tmp_path):
+    done = cli("deployment", log, "--launch", LAUNCH, "--out", tmp_path / "out")
+    assert re.search(r"median of closed events +- +30\n", done.stdout)
+    assert "handed to [analyst]" in done.stdout
+    texts = {
+        path.name: path.read_text(encoding="utf-8")
+        for path in (tmp_path / "out").rglob("*")
+        if path.suffix in (".html", ".csv", ".svg")
+    }
+    assert {"funnel.svg", "usage.svg", "time-to-close.svg", "analysts.csv"} <= set(texts)
+    assert "jsmith" not in "".join([done.stdout, *texts.values()]).lower()
+    assert "=1+1&lt;b&gt;" in texts["report.html"]
+    assert ",'=1+1<b>," in texts["events.csv"]
+
+
+def test_a_launch_without_a_zone_is_not_guessed(log):
+    with pytest.raises(sageadvice.InputError, match=r'launch "2021-02-06".*--timezone'):
+        sageadvice.deployment(log, "2021-02-06")
+    assert sageadvice.deployment(log, "2021-02-06", timezone="America/Denver").before["events"] == 1
+    assert sageadvice.deployment(log, "2021-02-06", timezone="utc").after["events"] == 1
+
+
+def test_a_key_gives_lasting_pseudonyms(log, monkeypatch):
+    monkeypatch.setenv("SAGEADVICE_PSEUDONYM_KEY", "sixteen letters!")
+    shown = sageadvice.deployment(log, LAUNCH).analysts["analyst"]
+    assert shown.str.fullmatch("analyst-[0-9a-f]{10}").all()
+
+
+def test_a_study_with_no_events_yet_has_a_report():
+    nothing = pd.DataFrame(columns=["time", "case", "analyst", "action", "value"])
+    assert "no events yet" in report(summarize(nothing, pd.Timestamp(LAUNCH))).render()
+
+
+def test_the_manual_covers_every_setting_and_its_examples_load(tmp_path):
+    manual = MANUAL.read_text(encoding="utf-8")
+    settings = [name for model in (Mapping, Columns, Rule) for name in model.model_fields]
+    assert [name for name in (*settings, *SHIPPED) if not re.search(rf"`\[*{name}\b", manual)] == []
+    examples = re.findall(r"(?s)```toml\n(.*?)```", manual)
+    assert examples
+    for example in examples:
+        (tmp_path / "map.toml").write_text(example, encoding="utf-8")
+        load_mapping(tmp_path / "map.toml")
