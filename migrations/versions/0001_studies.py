@@ -53,6 +53,8 @@ def upgrade() -> None:
         sa.Column("started_at", sa.Double, nullable=False),
         sa.Column("expires_at", sa.Double, nullable=False),
         sa.Column("finished_at", sa.Double),
+        sa.Column("flags", sa.Text),
+        sa.Column("flags_progress", sa.Integer),
         sa.UniqueConstraint("study", "mode", "number", name="one_participant_per_number"),
     )
     op.create_table(
@@ -70,8 +72,30 @@ def upgrade() -> None:
         participant_key(),
         sa.Column("recruiter_id", sa.Text, nullable=False),
         sa.Column("submission_id", sa.Text),
-        sa.Column("approval_filed_at", sa.Double),
-        sa.Column("bonus_filed_at", sa.Double),
+        sa.Column("payment", sa.Integer),
+    )
+    op.create_table(
+        "payments",
+        sa.Column("study", sa.Text, sa.ForeignKey("studies.name"), primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("mode", sa.Text, nullable=False),
+        sa.Column("people", sa.Integer, nullable=False),
+        sa.Column("bonus_cents", sa.Integer, nullable=False),
+        sa.Column("made_at", sa.Double, nullable=False),
+        sa.Column("saved_at", sa.Double),
+    )
+    op.create_table(
+        "sign_ins",
+        sa.Column("study", sa.Text, sa.ForeignKey("studies.name"), primary_key=True),
+        sa.Column("token_hash", sa.Text, primary_key=True),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("expires_at", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "sign_in_attempts",
+        sa.Column("study", sa.Text, sa.ForeignKey("studies.name"), nullable=False),
+        sa.Column("source", sa.Text, nullable=False),
+        sa.Column("made_at", sa.Double, nullable=False),
     )
     op.create_table(
         "answers",

@@ -4,9 +4,9 @@ from typing import Literal
 
 from sqlalchemy import Connection, select
 
-from study.run import ERASED
+from study.run import ERASED, PAID_MODES
 from study.store.database import Database
-from study.store.schema import answers, participants, recruiter_ids
+from study.store.schema import answers, participants, payments, recruiter_ids
 
 
 def erase(database: Database, participant: int, status: Literal["withdrawn", "erased"]) -> None:
@@ -16,25 +16,46 @@ def erase(database: Database, participant: int, status: Literal["withdrawn", "er
         connection.execute(
             participants.update()
             .where(participants.c.id == participant, participants.c.status.not_in(ERASED))
-            .values(status=status, catch_missed=0, automated=False)
+            .values(status=status, catch_missed=0, automated=False, flags=None)
         )
         connection.execute(answers.delete().filter_by(participant=participant))
-        forget_paid_and_erased(connection)
+    forget_paid_and_erased(database)
+
+
+def forget_paid_and_erased(database: Database) -> None:
+    """Keep an erased person's recruiter ID only until the researcher has it on payment files.
+
+    Call it after committing an erasure or a saved payment: if both happen at once, the later
+    call then sees both.
+    """
+    person = participants.c
+    saved = select(payments).where(
+        payments.c.study == person.study,
+        payments.c.number == recruiter_ids.c.payment,
+        payments.c.saved_at.is_not(None),
+    )
+    settled = (
+        select(person.id)
+        .join_from(participants, recruiter_ids)
+        .where(person.status.in_(ERASED), saved.exists() | person.mode.not_in(PAID_MODES))
+        .correlate(None)
+    )
+    with database.writing() as connection:
+        connection.execute(recruiter_ids.delete().where(recruiter_ids.c.participant.in_(settled)))
     if database.is_sqlite:
         # `secure_delete` blanks the pages, but the log still holds their earlier copies.
-        with database.write_turn, database.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        with database.connect() as connection:
+            empty_log(connection)
 
 
-def forget_paid_and_erased(connection: Connection) -> None:
-    """Keep an erased person's recruiter ID only until it is on each payment file it is due on."""
-    erased = select(participants.c.id).where(participants.c.status.in_(ERASED))
-    owed_no_bonus = erased.where(participants.c.bonus_cents == 0)
-    ids = recruiter_ids.c
-    connection.execute(
-        recruiter_ids.delete().where(
-            ids.participant.in_(erased),
-            ids.approval_filed_at.is_not(None),
-            ids.bonus_filed_at.is_not(None) | ids.participant.in_(owed_no_bonus),
-        )
-    )
+def empty_log(connection: Connection) -> None:
+    """Writers wait while this does, so give way to a long reader, such as an export or a backup.
+
+    The log is then written over in the ordinary course of things.
+    """
+    patience = connection.exec_driver_sql("PRAGMA busy_timeout").scalar()
+    connection.exec_driver_sql("PRAGMA busy_timeout=500")
+    try:
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    finally:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout={patience}")

@@ -73,6 +73,9 @@ participants = Table(
     Column("started_at", Double, nullable=False),
     Column("expires_at", Double, nullable=False),
     Column("finished_at", Double),
+    # Worked out by the dashboard once the run has stopped, and the progress at which it had.
+    Column("flags", Text),
+    Column("flags_progress", Integer),
     UniqueConstraint("study", "mode", "number", name="one_participant_per_number"),
 )
 
@@ -95,8 +98,36 @@ recruiter_ids = Table(
     Column("participant", ForeignKey("participants.id"), primary_key=True, autoincrement=False),
     Column("recruiter_id", Text, nullable=False),
     Column("submission_id", Text),
-    Column("approval_filed_at", Double),
-    Column("bonus_filed_at", Double),
+    Column("payment", Integer),  # the number of the one payment that this person is on
+)
+
+payments = Table(
+    "payments",
+    metadata,
+    Column("study", ForeignKey("studies.name"), primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("mode", Text, nullable=False),
+    Column("people", Integer, nullable=False),
+    Column("bonus_cents", Integer, nullable=False),
+    Column("made_at", Double, nullable=False),
+    Column("saved_at", Double),  # when its files were known to have reached the researcher
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("study", ForeignKey("studies.name"), primary_key=True),
+    Column("token_hash", Text, primary_key=True),
+    Column("kind", Text, nullable=False),  # link or session
+    Column("expires_at", Double, nullable=False),
+)
+
+sign_in_attempts = Table(
+    "sign_in_attempts",
+    metadata,
+    Column("study", ForeignKey("studies.name"), nullable=False),
+    Column("source", Text, nullable=False),  # one of 256 buckets, so not an address
+    Column("made_at", Double, nullable=False),
 )
 
 answers = Table(

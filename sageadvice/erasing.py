@@ -1,0 +1,17 @@
+"""The Python twin of `erase`."""
+
+from sageadvice.opening import Folder, stored_study
+from study.store import erasure
+from study.store.people import find_person, name_of
+
+
+def erase(folder: Folder, *who: str, database: str | None = None) -> list[str]:
+    """Remove people's answers for good, and return their names. They are still paid.
+
+    Give each by their name in the export or their recruiter ID. If one is unknown, nobody is erased.
+    """
+    with stored_study(folder, database) as study:
+        people = [find_person(study, each) for each in who]
+        for person in people:
+            erasure.erase(study.database, person.id, "erased")
+    return list(dict.fromkeys(map(name_of, people)))

@@ -1,0 +1,145 @@
+"""The Python twin of `reconcile`: Prolific's demographic export beside our own records."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from sageadvice.opening import Folder, stored_study
+from study.errors import InputError, listed
+from study.run import ERASED
+from study.spreadsheets import write_csv
+from study.store.people import Person, match_paid, name_of
+from study.store.records import status_now
+from study.store.studies import StoredStudy
+from study.tables import find_column, identifiers, name_rows, read_table
+
+FINDINGS = {
+    "paid_without_data": "Approved on Prolific, with no finished run here",
+    "submitted_without_data": "Awaiting your review on Prolific, with no finished run here",
+    "returned_with_data": "Finished here, but returned the study on Prolific",
+    "unpaid_with_data": "Finished here, but timed out, rejected or screened out on Prolific",
+    "not_in_file": "Finished here, but not in this file",
+    "erased": "Approved or awaiting review, and erased here, so rightly without data",
+}
+# If someone has several submissions, the one whose status comes first here counts.
+STATUSES = [
+    *("APPROVED", "PARTIALLY APPROVED", "AWAITING REVIEW", "ACTIVE", "RESERVED"),
+    *("REJECTED", "SCREENED OUT", "RETURNED", "TIMED OUT"),
+]
+NO_VALUE = ["CONSENT_REVOKED", "DATA_EXPIRED"]
+ID_COLUMNS = ("Participant id", "PROLIFIC_PID")
+COLUMNS = ["finding", "recruiter_id", "participant", "status", "prolific_status"]
+
+
+@dataclass(frozen=True)
+class Reconciliation:
+    listed: int  # people in the file
+    matched: int  # of those, people who started the study
+    findings: pd.DataFrame  # a row for each person who needs a look
+    demographics: pd.DataFrame  # by `participant`, with no recruiter IDs and nobody erased
+
+
+def reconcile(
+    folder: Folder, file: Folder, out: Folder | None = None, *, database: str | None = None
+) -> Reconciliation:
+    """Join Prolific's demographic export, and write both tables to `out` if it is given."""
+    with stored_study(folder, database) as study:
+        result = reconciled(study, Path(file))
+    if out is not None:
+        Path(out).mkdir(parents=True, exist_ok=True)
+        tables = {
+            "findings.csv": result.findings,
+            "participant-demographics.csv": result.demographics,
+        }
+        for name, table in tables.items():
+            write_csv(table, Path(out, name))
+    return result
+
+
+def reconciled(study: StoredStudy, file: Path) -> Reconciliation:
+    table = read_table(file)
+    try:
+        submissions = one_each(table)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    matched, others = match_paid(study, submissions["id"])
+    rows = []
+    for recruiter_id, theirs in zip(submissions["id"], submissions["status"], strict=True):
+        person = matched.get(recruiter_id)
+        if found := finding(person, theirs):
+            ours = (name_of(person), status_now(person)) if person else (None, "never_started")
+            rows.append((found, recruiter_id, *ours, theirs))
+    # A pilot has an export of its own, and is not missing from the live one.
+    modes = {person.mode for person in matched.values()}
+    rows += [
+        ("not_in_file", person.recruiter_id, name_of(person), person.status, None)
+        for person in others
+        if person.status == "completed" and (person.mode in modes or not modes)
+    ]
+    rows.sort(key=lambda row: list(FINDINGS).index(row[0]))
+    return Reconciliation(
+        listed=len(submissions),
+        matched=len(matched),
+        findings=pd.DataFrame(rows, columns=COLUMNS, dtype="str"),
+        demographics=demographics(table, submissions, matched),
+    )
+
+
+def columns_called(table: pd.DataFrame, *names: str) -> list[str]:
+    found = []
+    for name in names:
+        with suppress(InputError):
+            found.append(find_column(table, name))
+    return found
+
+
+def one_each(table: pd.DataFrame) -> pd.DataFrame:
+    """Return each person's ID and status, indexed by the row of the submission that counts."""
+    id_columns = columns_called(table, *ID_COLUMNS)
+    if not id_columns:
+        raise InputError(
+            'it needs one column "Participant id". Is it the demographic data from Prolific?'
+        )
+    ids = identifiers(table, id_columns[0]).astype("str")
+    if ids.isna().any():
+        raise InputError(f"the participant ID is blank in {name_rows(ids, ids.isna())}.")
+    # Prolific's IDs are lower-case hexadecimal, whatever a spreadsheet has made of them.
+    ids = ids.map(lambda id: id.lower() if re.fullmatch(r"[0-9A-Fa-f]{24}", id) else id)
+    written = identifiers(table, "Status").astype("str").fillna("")
+    statuses = written.map(lambda status: " ".join(re.findall("[A-Z]+", status.upper())))
+    if (unknown := ~statuses.isin(STATUSES)).any():
+        raise InputError(
+            f"the status is unknown in {name_rows(written, unknown, values=True)}. "
+            f"Write one of: {listed(STATUSES)}."
+        )
+    both = pd.DataFrame({"id": ids, "status": statuses})
+    best_first = both.sort_values("status", key=lambda s: s.map(STATUSES.index), kind="stable")
+    return best_first.drop_duplicates("id").sort_index()
+
+
+def finding(person: Person | None, theirs: str) -> str | None:
+    claimed = theirs in ("APPROVED", "PARTIALLY APPROVED", "AWAITING REVIEW")
+    if person and person.status == "completed":
+        if claimed or theirs in ("ACTIVE", "RESERVED"):
+            return None
+        return "returned_with_data" if theirs == "RETURNED" else "unpaid_with_data"
+    if not claimed:
+        return None
+    if person and person.status in ERASED:
+        return "erased"
+    return "submitted_without_data" if theirs == "AWAITING REVIEW" else "paid_without_data"
+
+
+def demographics(
+    table: pd.DataFrame, submissions: pd.DataFrame, matched: dict[str, Person]
+) -> pd.DataFrame:
+    names = {id: name_of(person) for id, person in matched.items() if person.status not in ERASED}
+    kept = submissions["id"][submissions["id"].isin(names)]
+    identifying = columns_called(table, *ID_COLUMNS, "Submission id", "participant")
+    joined = table.loc[kept.index].drop(columns=identifying)
+    joined = joined.mask(joined.isin(NO_VALUE))
+    joined.insert(0, "participant", kept.map(names))
+    return joined.sort_values("participant").reset_index(drop=True)

@@ -1,0 +1,113 @@
+"""A backup is one SQLite file, whichever database it came from and whichever it goes back to."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import URL, Connection, func, select
+
+from study.errors import InputError, listed
+from study.store.database import Database
+from study.store.schema import answers, metadata, participants, sign_ins, studies
+
+ROWS_AT_ONCE = 2000
+
+
+def open_file(path: Path, *, create: bool = False) -> Database:
+    return Database(URL.create("sqlite", database=str(path)), create=create)
+
+
+def back_up(database: Database, file: Path) -> dict[str, int]:
+    """Copy one snapshot of the whole database. The file appears only once it is complete."""
+    if file.exists():
+        raise InputError(f"{file} already exists, and a backup replaces nothing. Name a new file.")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=file.parent) as aside:
+        draft = Path(aside, file.name)
+        if database.is_sqlite:
+            draft.touch(mode=0o600)
+            with database.connect() as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+        with open_file(draft, create=True) as copy:
+            with copy.writing() as target:
+                if not database.is_sqlite:
+                    with database.reading() as source:
+                        copy_tables(source, target)
+                # Or a restore would bring back sessions that have been ended since.
+                target.execute(sign_ins.delete())
+                held = contents(target)
+            with copy.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode=DELETE")  # one file, with no log
+        with draft.open("r+b") as written:
+            os.fsync(written.fileno())
+        file.touch(mode=0o600, exist_ok=False)  # fails if another backup took the name meanwhile
+        draft.replace(file)
+    return held
+
+
+def restore_into(url: URL, file: Path, study: str) -> dict[str, int]:
+    """Fill a new or empty database from a backup that holds the study, all or nothing."""
+    with TemporaryDirectory() as aside:
+        # Opening a database may migrate it, and the backup must stay as it is.
+        draft = Path(shutil.copyfile(file, Path(aside, "backup.sqlite")))
+        if file.with_name(f"{file.name}-wal").exists():
+            raise InputError(
+                f"{file} is a database in use, whose latest answers are in {file.name}-wal. "
+                "Run `sageadvice backup` on it, and restore that."
+            )
+        require_backup(draft, file, study)
+        with open_file(draft) as backup, Database(url, create=True) as database:
+            with backup.reading() as source, database.writing() as target:
+                require_empty(database, target)
+                copy_tables(source, target)
+                if not database.is_sqlite:
+                    continue_numbering(target)
+                return contents(target)
+
+
+def require_backup(draft: Path, file: Path, study: str) -> None:
+    try:
+        with closing(sqlite3.connect(draft)) as connection:
+            whole = connection.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+            names = [name for (name,) in connection.execute("SELECT name FROM studies")]
+    except sqlite3.DatabaseError:
+        whole = False
+    if not whole:
+        raise InputError(f"{file} is damaged, or is not a backup made by `sageadvice backup`.")
+    if study not in names:
+        raise InputError(f'{file} holds no study named "{study}". It holds: {listed(names)}.')
+
+
+def require_empty(database: Database, connection: Connection) -> None:
+    if not database.is_sqlite:
+        connection.exec_driver_sql("LOCK TABLE studies IN EXCLUSIVE MODE")
+    if names := connection.scalars(select(studies.c.name)).all():
+        raise InputError(
+            f"The database {database.name} already holds {listed(names)}, and a restore replaces "
+            "nothing. Give an empty one with --database, or stop the server and move it aside."
+        )
+
+
+def copy_tables(source: Connection, target: Connection) -> None:
+    for table in metadata.sorted_tables:
+        rows = source.execute(select(table).execution_options(yield_per=ROWS_AT_ONCE))
+        for some in rows.mappings().partitions():
+            target.execute(table.insert(), [dict(row) for row in some])
+
+
+def continue_numbering(connection: Connection) -> None:
+    """PostgreSQL's counters know nothing of rows that came with their own IDs."""
+    for table in metadata.sorted_tables:
+        if (column := table.autoincrement_column) is not None:
+            counter = func.pg_get_serial_sequence(table.name, column.name)
+            connection.execute(select(func.setval(counter, func.max(column))))
+
+
+def contents(connection: Connection) -> dict[str, int]:
+    return {
+        table.name: connection.execute(select(func.count()).select_from(table)).scalar_one()
+        for table in (studies, participants, answers)
+    }
