@@ -41,9 +41,9 @@ def usage(summary: Summary) -> Figure:
             axes.axvline(launch, color=INK, linestyle="--", linewidth=1)
         panels[0].set_xlim(starts[0] - days, starts[-1] + 2 * days)
         panels[0].set_ylim(top=panels[0].get_ylim()[1] * 1.2)
-        panels[0].annotate(
-            "launch", (launch, 1), (4, -9), ("data", "axes fraction"), "offset points"
-        )
+        if summary.start <= summary.launch <= summary.end:
+            on_top = "data", "axes fraction"
+            panels[0].annotate("launch", (launch, 1), (4, -9), on_top, "offset points")
         locator = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
         panels[-1].xaxis.set_major_locator(locator)
         panels[-1].xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]

@@ -35,7 +35,7 @@ def _coverage(timeline: Timeline, launch: int) -> Iterator[str]:
     counts = np.bincount(timeline.rows["action"], minlength=len(ACTIONS))
     for action, count in zip(ACTIONS, counts, strict=True):
         if not count and action in _LOST_WITHOUT:
-            yield f"No row is `{action}`, so {_LOST_WITHOUT[action]}."
+            yield f'No row has the action "{action}", so {_LOST_WITHOUT[action]}.'
     if not timeline.analysts:
         yield "No row names an analyst, so none is counted."
     if timeline.repeats:

@@ -66,8 +66,9 @@ class Summary:
         return {"periods": self.periods, **tables}
 
     def to_dict(self) -> dict[str, Any]:
-        """Return everything as JSON's values. What is unknown is `None`."""
-        return {each.name: _plain(getattr(self, each.name)) for each in fields(self)}
+        """Return all but the curves' points as JSON's values. What is unknown is `None`."""
+        names = [each.name for each in fields(self) if each.name != "survival"]
+        return {name: _plain(getattr(self, name)) for name in names}
 
 
 def _plain(value: object) -> object:

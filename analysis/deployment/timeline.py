@@ -73,7 +73,7 @@ def encode(events: pd.DataFrame) -> Timeline:
     analyst, analysts = _words(events["analyst"])
 
     targets = _named_events(events, action == ACTIONS.index("promoted"), values)
-    case, cases = pd.factorize(pd.concat([events["case"].astype("str"), targets]).str.strip())
+    case, cases = pd.factorize(pd.concat([events["case"].astype("str"), targets]))
     into = np.full(len(events), NONE, dtype=np.int32)
     into[targets.index] = case[len(events) :]
 

@@ -48,8 +48,8 @@ def by_analyst(timeline: Timeline, cases: Cases, launch: int, names: list[str]) 
         return np.bincount(only(rows, action)["row"], minlength=size)
 
     def distinct_cases(part: pd.DataFrame) -> np.ndarray:
-        pairs = np.asarray(pd.unique(part["row"] * known + part["case"]))
-        return np.bincount(pairs // known, minlength=size)
+        pairs = np.sort(part["row"].to_numpy() * known + part["case"].to_numpy())
+        return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // known, minlength=size)
 
     # An event and the alerts that it came from are one piece of work.
     work = np.arange(len(timeline.cases), dtype=np.int32)

@@ -115,7 +115,7 @@ def _matcher(texts: pd.Series) -> Callable[[list[str]], Rows]:
 
 
 def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    place, claim = np.nonzero(np.column_stack(list(claims.values())))
+    place, claim = np.divmod(np.flatnonzero(np.column_stack(list(claims.values()))), len(claims))
     codes = np.array([ACTIONS.index(action) for action in claims], dtype=np.int8)
     actions = pd.Categorical.from_codes(codes[claim], pd.Index(ACTIONS))
     cells = cells.take(place)  # free where each row is one event
@@ -124,12 +124,13 @@ def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layo
     for action in ("alerted", "decided"):
         if sources[_VALUES[action]] != sources["event"]:
             values = values.mask(actions == action, render(sources[_VALUES[action]], cells).array)
+    stray = (values != "").to_numpy() & ~np.isin(list(claims), list(_VALUES))[claim]
     events = pd.DataFrame(
         {
             "row": cells.index,
             **{name: _single(render(sources[name], cells)) for name in ("time", "analyst", "id")},
             "case": render(sources["case"], cells),
-            "value": values.where(actions.isin(list(_VALUES)), ""),
+            "value": values.mask(stray, "") if stray.any() else values,
             "action": actions,
             "solitary": bool(rule and rule.one_at_a_time),
         },

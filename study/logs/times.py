@@ -80,7 +80,7 @@ def _cast(texts: pd.Series, kind: pa.DataType) -> pd.Series | None:
     """Read a column of nothing but ISO 8601 at Arrow's speed."""
     try:
         # Arrow takes long to fail on every row, so a few are tried first.
-        pa.array(texts[:: len(texts) // 20 + 1]).cast(kind)
+        pa.array(texts.head(20)).cast(kind)
         times: pd.Series = pa.array(texts).cast(kind).to_pandas()
     except pa.ArrowInvalid:
         return None
