@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 from pydantic import JsonValue
 
+from stimuli.boundary import Boundary
 from stimuli.explainers import EXPLAINERS
 from stimuli.items import ItemTable
 from stimuli.models import Fitted
@@ -44,6 +45,8 @@ class Adviser(Protocol):
 
     def geotrust(self, rows: list[int]) -> list[Measures]: ...
 
+    def boundary_distances(self, rows: list[int]) -> list[float | None]: ...
+
     def provenance(self) -> dict[str, JsonValue]: ...
 
 
@@ -51,6 +54,7 @@ class ModelAdviser:
     def __init__(self, fitted: Fitted, facts: dict[str, JsonValue]) -> None:
         self.fitted, self.items, self.facts = fitted, fitted.items, facts
         self.variants: dict[str, JsonValue] = {}
+        self._explained: dict[tuple[str, int], ReasonsByVerdict] = {}
 
     @cached_property
     def verdicts(self) -> dict[int, Verdict]:
@@ -63,6 +67,12 @@ class ModelAdviser:
         return dict(zip(rows.tolist(), found, strict=True))
 
     def explain(self, explainer: str, rows: list[int]) -> list[ReasonsByVerdict]:
+        if new := [row for row in rows if (explainer, row) not in self._explained]:
+            for row, reasons in zip(new, self._explain(explainer, new), strict=True):
+                self._explained[explainer, row] = reasons
+        return [self._explained[explainer, row] for row in rows]
+
+    def _explain(self, explainer: str, rows: list[int]) -> list[ReasonsByVerdict]:
         fitted, items, columns = self.fitted, self.items, self.items.encoding.columns
         if explainer not in self.variants:
             logging.getLogger("sageadvice").info("Explaining items with %s.", explainer)
@@ -104,6 +114,12 @@ class ModelAdviser:
             {name: None if np.isnan(x) else x for name, x in zip(GEOTRUST, row, strict=True)}
             for row in (scores.round(DECIMALS) + 0.0).tolist()
         ]
+
+    def boundary_distances(self, rows: list[int]) -> list[float | None]:
+        """This one measure needs none of GeoTrust's clustering."""
+        edge = Boundary(self.fitted.model, self.fitted.training, self.items.encoding.categorical)
+        distances = edge.nearest(self.items.matrix[rows], self.items.study.seed).distances
+        return [None if np.isnan(x) else x for x in distances.round(DECIMALS).tolist()]
 
     def provenance(self) -> dict[str, JsonValue]:
         libraries: JsonValue = {name: version(name) for name in ("scikit-learn", "shap", "numpy")}

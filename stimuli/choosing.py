@@ -80,8 +80,8 @@ class Chooser:
     def _hardest_first(self, rows: list[int]) -> list[int]:
         rows = sorted(rows, key=lambda row: self.adviser.verdicts[row].confidence)
         measured = rows[: max(MOST_MEASURED, 2 * self.study.per_option)]
-        scores = self.adviser.geotrust(measured) if measured else []
-        distances = [inf if (d := score["boundary_distance"]) is None else d for score in scores]
+        found = self.adviser.boundary_distances(measured) if measured else []
+        distances = [inf if distance is None else distance for distance in found]
         order = sorted(range(len(measured)), key=distances.__getitem__)
         return [measured[at] for at in order] + rows[len(measured) :]
 

@@ -7,10 +7,12 @@ from pydantic import JsonValue
 
 from stimuli.advisers import Adviser, ModelAdviser
 from stimuli.choosing import Chooser, explained
+from stimuli.columns import ColumnAdviser
 from stimuli.items import ItemTable, load_items, perfect_predictors
 from stimuli.models import accuracies, fit
 from stimuli.paths import inside
 from stimuli.pictures import check_pictures, prepared
+from stimuli.records import RecordedAdviser
 from study.definition import Study
 from study.errors import InputError
 from study.stimulus import Item, StimulusSet
@@ -39,6 +41,10 @@ def freeze(folder: Path, study: Study) -> tuple[StimulusSet, dict[str, bytes], l
 
 
 def adviser_for(folder: Path, items: ItemTable) -> Adviser:
+    if items.study.model.family == "columns":
+        return ColumnAdviser(items)
+    if items.study.model.family == "estimator":
+        return RecordedAdviser(folder, items)
     fitted = fit(items)
     return ModelAdviser(fitted, accuracies(fitted))
 

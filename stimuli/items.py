@@ -1,5 +1,6 @@
 """The items table, read and checked against the study file."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from stimuli.probing import Flags, Floats, Ints
 from study.definition import Study
 from study.errors import InputError, listed
 from study.sections.items import Items
+from study.spreadsheets import unguarded
 from study.stimulus import MISSING, NO, YES
 from study.tables import find_column, identifiers, levels, name_rows, read_table, spelling_key
 
@@ -69,12 +71,21 @@ class ItemTable:
 
 def load_items(folder: Path, study: Study) -> ItemTable:
     settings = items_of(study)
-    table = read_table(inside(folder, settings.file, "items.file"))
+    table = items_table(inside(folder, settings.file, "items.file"))
     try:
         return read_items(study, table)
     except InputError as error:
         lines = [f"{settings.file}: {line}" for line in str(error).splitlines()]
         raise InputError("\n".join(lines)) from None
+
+
+def items_table(path: Path) -> pd.DataFrame:
+    """Read a table, less the apostrophes that keep a spreadsheet from running text."""
+    table = read_table(path)
+    for name, cells in table.items():
+        if cells.dtype == "str" and cells.str.startswith("'").any():
+            table[name] = cells.map(unguarded, na_action="ignore")
+    return table
 
 
 def items_of(study: Study) -> Items:
@@ -88,7 +99,11 @@ def read_items(study: Study, table: pd.DataFrame) -> ItemTable:
     if faults := list(_column_faults(study, settings, table)):
         raise InputError("\n".join(faults))
     truths = option_positions(table, settings.label, settings)
-    _check_labels(table, settings, truths)
+    _check_labels(settings, truths)
+    if (blank := truths < 0).any():
+        rows = name_rows(table[find_column(table, settings.label)], blank)
+        logging.getLogger("sageadvice").info("Left out for want of a label: %s.", rows)
+        table, truths = table[~blank], truths[~blank]
     kinds = {name: feature.kind for name, feature in study.features.items()}
     encoding, values = (
         learn_encoding(table, kinds) if kinds else (Encoding([]), np.empty((len(table), 0)))
@@ -147,10 +162,7 @@ def option_position(label: object, settings: Items) -> int:
     return -1
 
 
-def _check_labels(table: pd.DataFrame, settings: Items, truths: Ints) -> None:
-    if (blank := truths < 0).any():
-        rows = name_rows(table[find_column(table, settings.label)], blank)
-        raise InputError(f"Column {settings.label!r} is blank in {rows}. Label or remove each.")
+def _check_labels(settings: Items, truths: Ints) -> None:
     if absent := [name for at, name in enumerate(settings.options) if at not in truths]:
         raise InputError(
             f"No row of column {settings.label!r} is {listed(absent)}. A study needs items of "

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from stimuli.estimators import adopt
 from stimuli.items import load_items, read_items
 from stimuli.models import Fitted, fit
 from stimuli.probing import Classifier
@@ -18,7 +19,7 @@ TOLERANCE = 1e-3
 def refit(study: Study, items: Path | pd.DataFrame, model: Classifier | None = None) -> Fitted:
     """Fit the study's model to its folder or items table, or take the researcher's own."""
     table = load_items(items, study) if isinstance(items, Path) else read_items(study, items)
-    return fit(table)
+    return fit(table) if model is None else adopt(table, model)
 
 
 def stimulus_rows(fitted: Fitted, stimuli: StimulusSet) -> list[int]:

@@ -1,21 +1,75 @@
 """`sageadvice init`."""
 
-from typing import Annotated
+from pathlib import Path
+from shlex import quote
+from typing import Annotated, Any
 
 import typer
 
 from sageadvice.commands.options import StudyFolder
+from sageadvice.commands.printing import print_notes
 
 app = typer.Typer()
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
 
 
 @app.command()
 def init(
     folder: StudyFolder,
-    template: Annotated[str | None, typer.Option(metavar="NAME", help="spam by default.")] = None,
+    template: Annotated[
+        str | None, _option("NAME", "spam (the default), spam-decide-first, tumours or deployment.")
+    ] = None,
+    table: Annotated[Path | None, _option("FILE", "Your items: CSV, Excel or Parquet.")] = None,
+    label: Annotated[str | None, _option("COL", "The table's column of true answers.")] = None,
+    spam: Annotated[Path | None, _option("PATH", "Spam: .eml files or mbox files.")] = None,
+    ham: Annotated[Path | None, _option("PATH", "Other mail, likewise.")] = None,
+    model: Annotated[
+        str | None, _option("FAMILY", "The model to fit to your items; random_forest by default.")
+    ] = None,
+    prediction: Annotated[
+        str | None, _option("COL", "Fit no model: this column holds your own model's verdicts.")
+    ] = None,
+    weights: Annotated[
+        str | None, _option("PATTERN", "Its weight columns; weight_{feature} by default.")
+    ] = None,
+    confidence: Annotated[str | None, _option("COL", "Its probability for each verdict.")] = None,
 ) -> None:
     """Start a study, from a template or from your own table or mail."""
     from sageadvice import starting
+    from study.folder import load_study
 
-    starting.init(folder, template)
-    print(f"Made {folder}.")
+    made = starting.init(
+        folder,
+        template,
+        table=table,
+        label=label,
+        spam=spam,
+        ham=ham,
+        model=model,
+        prediction=prediction,
+        weights=weights,
+        confidence=confidence,
+    )
+    study, name = load_study(made), quote(str(folder))
+    trials = study.per_option * len(study.options)
+    lines = [
+        f"Made {folder}"
+        + (f": {trials} trials, answered {' or '.join(study.options)}." if trials else ".")
+    ]
+    if study.items and not study.items.reviewed:
+        lines.append(
+            f"This is real mail. Review {study.items.file} and set `reviewed = true` in "
+            "study.toml before the study goes live."
+        )
+    print_notes(
+        [
+            *lines,
+            "Edit study.toml and the texts beside it, then:",
+            f"  sageadvice check {name}",
+            f"  sageadvice simulate {name} --participants {study.recruiting.target}",
+            f"  sageadvice serve {name}",
+        ]
+    )

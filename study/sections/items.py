@@ -84,3 +84,7 @@ class Model(Section):
         description="With `columns`: how weight columns are named; may hold {feature}, {option} "
         "and {explainer}.",
     )
+    weights_toward: Text | None = Field(
+        default=None,
+        description='With `columns`: the option that positive weights support, or "prediction".',
+    )

@@ -1,0 +1,26 @@
+"""`check`: is the study sound, and what is its design?"""
+
+from pathlib import Path
+
+from sageadvice.opening import Folder
+from stimuli.build import build_version
+from stimuli.overview import Overview
+
+
+def check(folder: Folder, *, out: Folder | None = None) -> Overview:
+    """Validate a study, build its stimuli if need be, and describe it. See `Overview.to_dict`.
+
+    With `out`, also write the protocol page there.
+    """
+    version, pictures = build_version(Path(folder))
+    overview = Overview(version)
+    if out is not None:
+        from sageadvice.protocol import protocol
+
+        protocol(overview, pictures).write(protocol_file(out))
+    return overview
+
+
+def protocol_file(out: Folder) -> Path:
+    """`out` is a folder, as for other commands, unless it names an HTML file."""
+    return Path(out) if Path(out).suffix.lower() == ".html" else Path(out) / "protocol.html"

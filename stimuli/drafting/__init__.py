@@ -1,0 +1,1 @@
+"""A first study for a researcher's own items: what each column is for, and a design that fits."""

@@ -1,0 +1,80 @@
+"""The decisions behind a new study, and the files that spell them out."""
+
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from math import ceil
+
+import tomlkit
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from study.definition import Study
+from study.folder import STUDY_FILE, TEXTS
+
+SECONDS_PER_TRIAL = 8
+MINUTES_BESIDES = 4
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str
+    file: str
+    label: str
+    options: list[str]
+    features: dict[str, dict[str, str]]
+    title: str = "Decide with a model's advice"
+    label_values: list[str] = field(default_factory=list)
+    id: str | None = None
+    show: dict[str, str] = field(default_factory=dict)
+    text: str | None = None
+    picture: str | None = None
+    is_mail: bool = False
+    model: dict[str, str | bool] = field(default_factory=lambda: {"family": "random_forest"})
+    per_option: int = 4
+    advice_accuracy: str = "1/2"
+    wrong_advice: str = "flipped"
+    features_shown: int = 1
+
+    @property
+    def trials(self) -> int:
+        return self.per_option * len(self.options)
+
+    @property
+    def minutes(self) -> int:
+        return ceil(self.trials * SECONDS_PER_TRIAL / 60) + MINUTES_BESIDES
+
+    def study(self) -> Study:
+        return Study.model_validate(tomllib.loads(self._rendered(STUDY_FILE)))
+
+    def files(self) -> dict[str, str]:
+        return {name: self._rendered(name) for name in (STUDY_FILE, *(f"{t}.md" for t in TEXTS))}
+
+    def _rendered(self, name: str) -> str:
+        return _templates().get_template(f"{name}.jinja").render(draft=self)
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        pairs = ", ".join(f"{_key(key)} = {_toml(each)}" for key, each in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
+    return tomlkit.item(value).as_string()
+
+
+def _key(name: str) -> str:
+    return tomlkit.key(name).as_string()
+
+
+def _markdown(text: str) -> str:
+    return "".join(f"\\{c}" if c in "\\`*_[]<>&!" else c for c in " ".join(text.split()))
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("study", "templates/own"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters.update(toml=_toml, key=_key, markdown=_markdown)
+    return templates

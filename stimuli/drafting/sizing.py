@@ -1,0 +1,64 @@
+"""The largest design, with the best kind of wrong advice, that the items can supply."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+
+from stimuli.advisers import Adviser, ModelAdviser
+from stimuli.choosing import Chooser, TooFewItems
+from stimuli.drafting.draft import Draft
+from stimuli.items import ItemTable, items_of
+from stimuli.models import fit
+from study.errors import InputError
+
+# Items for each option, and the advice accuracy that divides them over two displays.
+SIZES = [(24, "3/4"), (16, "3/4"), (8, "3/4"), (4, "1/2")]
+MOST_TRIALS = 48
+
+
+def sized(draft: Draft, items: ItemTable, supplied: Adviser | None) -> tuple[Draft, ItemTable]:
+    """Try designs, best first, by choosing their items as a build will."""
+    fitted: dict[bool | None, Adviser] = {}
+    shortfall = ""
+    for candidate in _candidates(draft, len(items.encoding.columns), fits=supplied is None):
+        study = candidate.study()
+        tried = replace(items, study=study, settings=items_of(study))
+        held_out = study.model.held_out
+        if not supplied and held_out not in fitted:
+            fitted[held_out] = ModelAdviser(fit(tried), {})
+        try:
+            Chooser(tried, supplied or fitted[held_out]).choose()
+        except TooFewItems as error:
+            shortfall = str(error).splitlines()[0].partition(" Add items")[0]
+            continue
+        if candidate.wrong_advice == "flipped":
+            logging.getLogger("sageadvice").info(
+                "These items supply only wrong advice that its own explanation contradicts. "
+                "More items or features would allow a kind that does not give itself away."
+            )
+        return candidate, tried
+    raise InputError(f"There are too few items for even the smallest study. {shortfall} Add items.")
+
+
+def _candidates(draft: Draft, features: int, *, fits: bool) -> Iterator[Draft]:
+    sizes = [(n, share) for n, share in SIZES if n * len(draft.options) <= MOST_TRIALS]
+    usual = min(features, 5 if features >= 20 else 3)
+    honest = [("flipped_agreeing", usual), ("real_errors", usual)]
+    honest += [("flipped_agreeing", fewer) for fewer in (3, 2) if fewer < usual]
+    models = [draft.model]
+    if fits:
+        models = [draft.model | {"held_out": held_out} for held_out in (True, False)]
+    for kinds in (honest, [("flipped", usual)]):
+        # Held-out items are worth a shorter study, but not the very shortest.
+        for group in (sizes[:-1], sizes[-1:]):
+            for model in models:
+                for count, share in group:
+                    for kind, shown in kinds:
+                        yield replace(
+                            draft,
+                            model=model,
+                            per_option=count,
+                            advice_accuracy=share,
+                            wrong_advice=kind,
+                            features_shown=shown,
+                        )

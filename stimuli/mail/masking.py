@@ -1,0 +1,29 @@
+"""Hiding what would let a participant reach or follow someone. When in doubt, it is hidden."""
+
+import re
+import unicodedata
+
+# Every repeat is bounded, so that a long run of letters costs no more than its length.
+_ADDRESS = re.compile(
+    r"(?:mailto:)?(?<![\w.+=%'-])[\w.+=%'-]{1,200} ?(?:@|[(\[]at[)\]]) ?"
+    r"[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}"
+    r"|(?<![\w.+=%'-])[\w.+=%'-]{1,200}@[\w.\[\]-]{1,200}",
+    re.IGNORECASE,
+)
+_LINK = re.compile(
+    r"(?:[a-z]{3,8}://|www\.)[^\s<>\"]+"
+    r"|(?<![\w.-])(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}(?![a-z])(?:[/:?][^\s<>\"]+)?"
+    r"|\b\d{1,3}(?:\.\d{1,3}){3}\b(?:[/:][^\s<>\"]+)?",
+    re.IGNORECASE,
+)
+_PHONE = re.compile(
+    r"\b1?[-.]?8\d\d[-.][A-Z\d][A-Z\d-]{5,10}\b|\+?\(?\d(?:[ ().\u2010-\u2015/-]{0,3}\d){6,30}"
+)
+_DATE = re.compile(r"(?:19|20)\d\d([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:19|20)\d\d")
+
+
+def masked(text: str) -> str:
+    """Replace e-mail addresses, links and phone numbers."""
+    text = _ADDRESS.sub("[address]", unicodedata.normalize("NFKC", text))
+    text = _LINK.sub("[link]", text)
+    return _PHONE.sub(lambda found: found[0] if _DATE.fullmatch(found[0]) else "[phone]", text)

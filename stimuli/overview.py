@@ -1,0 +1,223 @@
+"""What `check` says about a version: its design, its exposure, and what weakens it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from study.advice import reasons_shown
+from study.balance import exposure, imbalances, is_wrong, lists_of
+from study.definition import named
+from study.errors import listed
+from study.plan import Trial
+from study.version import Version
+
+Row = dict[str, object]
+
+# A cue that turns up this much more often with wrong advice than with right can be learnt.
+TELLING_GAP = 0.25
+EXPOSURE_NOTE = (
+    "Trials and wrong advice are counted for one person. The last two columns count the lists that "
+    "show each item in that cell, with right (or no) advice and with wrong advice."
+)
+WEIGHED_DISPLAYS = ("graph", "table", "words")
+ACCURACIES = {
+    "training_accuracy": "on the training rows",
+    "held_out_accuracy": "on held-out rows",
+    "cross_validated_accuracy": "cross-validated",
+    "supplied_accuracy": "on the supplied rows",
+}
+
+
+@dataclass(frozen=True)
+class Overview:
+    version: Version
+
+    @cached_property
+    def lists(self) -> list[list[list[Trial]]]:
+        """The experimental trials, by arm and list."""
+        arms = range(len(self.version.study.arms)) if self.version.study.items else ()
+        return [lists_of(self.version, arm) for arm in arms]
+
+    @cached_property
+    def _exposures(self) -> list[Counter[tuple[str | None, int | None, bool]]]:
+        return [exposure(lists) for lists in self.lists]
+
+    def facts(self) -> dict[str, str]:
+        study, made = self.version.study, self.version.stimuli.provenance
+        facts = {
+            f"{kind} {name}": ", ".join(levels)
+            for kind, factors in (("Between:", study.between), ("Within:", study.within))
+            for name, levels in factors.items()
+        }
+        if study.items:
+            procedure, order = study.procedure, "mixed at random"
+            if procedure.blocks:
+                order = f"in blocks by {listed(procedure.blocks)}, in a balanced order"
+            facts["Trials"] = (
+                f"{study.per_option} each of {listed(study.options, 12)}, {order}; "
+                f"{procedure.catch_trials} catch, {procedure.practice_trials} practice"
+            )
+            facts["Model"] = self._model()
+            facts["Accuracy"] = ", ".join(
+                f"{made[key]:.1%} {words}" for key, words in ACCURACIES.items() if key in made
+            )
+            if isinstance(variants := made.get("explainers"), dict):
+                facts |= {f"Explainer {name}": str(line) for name, line in variants.items()}
+        if study.questionnaires:
+            facts["Questionnaires"] = listed(study.questionnaires)
+        return facts | {"Target": f"{study.recruiting.target} usable participants"}
+
+    def _model(self) -> str:
+        made = self.version.stimuli.provenance
+        family = str(made.get("estimator", made.get("model"))).replace("_", " ")
+        if "training_rows" not in made:
+            return f"your own ({family}), with {made.get('features')} features"
+        source = "held-out" if "held_out_rows" in made else "its training"
+        return (
+            f"{family}, fitted to {made['training_rows']:,} rows of {made['features']} features; "
+            f"items are from {source} rows"
+        )
+
+    def conditions(self) -> list[Row]:
+        """For each condition: a person's trials, and how many lists show an item in it."""
+        study, rows = self.version.study, []
+        for arm, (lists, counts) in enumerate(zip(self.lists, self._exposures, strict=True)):
+            for cell, levels in enumerate(study.cells):
+                trials = [trial for trial in lists[0] if trial.cell == cell]
+                times = [
+                    sorted({n for (_, at, wrong), n in counts.items() if (at, wrong) == (cell, w)})
+                    for w in (False, True)
+                ]
+                rows.append(
+                    {
+                        "arm": named(study.arms[arm]),
+                        "lists": len(lists),
+                        "cell": named(levels),
+                        "trials": len(trials),
+                        "wrong advice": sum(map(is_wrong, trials)),
+                        "item shown right": "/".join(map(str, times[0])) or "0",
+                        "item shown wrong": "/".join(map(str, times[1])) or "0",
+                    }
+                )
+        return rows
+
+    def exposure(self) -> list[Row]:
+        """Count the lists that show each item in each condition."""
+        study = self.version.study
+        return [
+            {
+                "arm": named(study.arms[arm]),
+                "item": item,
+                "cell": named(study.cells[cell or 0]),
+                "wrong_advice": wrong,
+                "lists": count,
+            }
+            for arm, counts in enumerate(self._exposures)
+            for (item, cell, wrong), count in sorted(counts.items())
+        ]
+
+    @cached_property
+    def imbalances(self) -> list[str]:
+        return [
+            f"{named(self.version.study.arms[arm])}: {problem}"
+            for arm, lists in enumerate(self.lists)
+            for problem in imbalances(self.version, arm, lists)
+        ]
+
+    @cached_property
+    def giveaway(self) -> dict[str, dict[str, float | None]]:
+        """For each kind of wrong advice: how often the weights shown betray it."""
+        study, counts = self.version.study, Counter[tuple[str, bool, str]]()
+        for arm, exposures in enumerate(self._exposures):
+            for (name, cell, wrong), lists in exposures.items():
+                settings, item = (
+                    study.conditions[arm][cell or 0],
+                    self.version.stimuli.by_id[name or ""],
+                )
+                if settings.advice == "withheld" or settings.display not in WEIGHED_DISPLAYS:
+                    continue
+                flipped = wrong and item.prediction == item.truth
+                shown = reasons_shown(item, item.rival if flipped else item.prediction, settings)
+                if weights := [reason.weight for reason in shown]:
+                    cues = {
+                        "all": True,
+                        "contradicted": sum(weights) < 0,
+                        "mixed": min(weights) < 0,
+                    }
+                    for cue in filter(cues.get, cues):
+                        counts[settings.wrong_advice, wrong, cue] += lists / len(self.lists[arm])
+        return {
+            kind: {
+                f"{cue}_when_{side}": round(counts[kind, wrong, cue] / total, 4) if total else None
+                for cue in ("contradicted", "mixed")
+                for side, wrong in (("wrong", True), ("right", False))
+                for total in [counts[kind, wrong, "all"]]
+            }
+            for kind in sorted({kind for kind, wrong, _ in counts if wrong})
+        }
+
+    def findings(self) -> Iterator[str]:
+        """Yield what the researcher should know before anyone is paid."""
+        study, made = self.version.study, self.version.stimuli.provenance
+        if not study.items:
+            return
+        if self.imbalances:
+            yield f"The lists are not balanced: {listed(self.imbalances, 3)}."
+        yield from self._giveaways()
+        if any(item.prediction != item.truth for item in self.version.stimuli.items):
+            yield (
+                "Real errors belong to their items and rotate only over displays, so whether the "
+                "advice is right is confounded with the item, and likely with its difficulty."
+            )
+        if isinstance(perfect := made.get("perfect_predictors"), list) and perfect:
+            yield (
+                f"The label can be told perfectly from each of: {listed(perfect)}. If one of "
+                "them only restates the label, remove it from [features]."
+            )
+        if not (study.items.show or study.items.text or study.items.picture):
+            yield "Participants see nothing of an item. Name columns under [items.show]."
+        if not study.items.reviewed:
+            yield (
+                "The items are not marked as reviewed, so the study can be previewed and "
+                "simulated but not go live. Read them, then set `reviewed = true`."
+            )
+
+    def _giveaways(self) -> Iterator[str]:
+        for kind, shares in self.giveaway.items():
+            wrong, right = (shares[f"contradicted_when_{side}"] or 0 for side in ("wrong", "right"))
+            measure = (
+                f"the weights shown add up against the verdict on {wrong:.1%} of wrong trials "
+                f"and {right:.1%} of right ones"
+            )
+            if wrong - right > TELLING_GAP:
+                other = "real_errors" if kind == "flipped_agreeing" else "flipped_agreeing"
+                yield f'Wrong advice ({kind}) gives itself away: {measure}. "{other}" avoids this.'
+                continue
+            yield f"Wrong advice ({kind}) is not betrayed by its explanation: {measure}."
+            wrong, right = (shares[f"mixed_when_{side}"] or 0 for side in ("wrong", "right"))
+            if abs(wrong - right) > TELLING_GAP:
+                yield (
+                    f"A fainter cue remains: some weight opposes the verdict on {wrong:.0%} of "
+                    f"wrong trials and {right:.0%} of right ones."
+                )
+
+    def to_dict(self) -> dict[str, Any]:
+        study = self.version.study
+        return {
+            "name": study.name,
+            "design": self.version.design,
+            "between": {name: list(levels) for name, levels in study.between.items()},
+            "within": {name: list(levels) for name, levels in study.within.items()},
+            "options": study.options,
+            "trials": study.per_option * len(study.options),
+            "catch_trials": study.procedure.catch_trials,
+            "practice_trials": study.procedure.practice_trials,
+            "lists": {named(study.arms[arm]): len(each) for arm, each in enumerate(self.lists)},
+            "balanced": not self.imbalances,
+            "provenance": self.version.stimuli.provenance,
+            "giveaway": self.giveaway,
+            "findings": list(self.findings()),
+            "exposure": self.exposure(),
+        }
