@@ -1,5 +1,7 @@
 """`init`: a new study folder, from a template or from the researcher's own items."""
 
+from __future__ import annotations
+
 import filecmp
 import re
 import shutil
@@ -12,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 import tomlkit
 
 import study
-from sageadvice.opening import Folder
 from stimuli.build import ESTIMATOR_FILE
 from stimuli.drafting.bundled import TABLES
 from stimuli.paths import write_whole
@@ -21,6 +22,8 @@ from study.folder import STUDY_FILE, load_study, read_text
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from sageadvice.opening import Folder
 
 TEMPLATES = Path(study.__file__).parent / "templates"
 IGNORED = "# Stimuli can be rebuilt, and participants' data must stay private.\nbuild/\ndata/\n"
@@ -35,12 +38,12 @@ def init(
     folder: Folder,
     template: str | None = None,
     *,
-    table: "Folder | pd.DataFrame | None" = None,
+    table: Folder | pd.DataFrame | None = None,
     label: str | None = None,
     spam: Folder | None = None,
     ham: Folder | None = None,
     model: Any = None,
-    training: "pd.DataFrame | None" = None,
+    training: pd.DataFrame | None = None,
     prediction: str | None = None,
     weights: str | None = None,
     confidence: str | None = None,
@@ -81,7 +84,7 @@ def use_model(
     folder: Folder,
     model: Any,
     *,
-    training: "pd.DataFrame | None" = None,
+    training: pd.DataFrame | None = None,
     explainers: Sequence[str] = (),
 ) -> None:
     """Make a fitted estimator the study's model, by recording its advice in `advice.json`.
@@ -107,7 +110,7 @@ def use_model(
     write_whole(folder / STUDY_FILE, tomlkit.dumps(settings).encode())
 
 
-def _as_source(table: Any) -> "Path | pd.DataFrame":
+def _as_source(table: Any) -> Path | pd.DataFrame:
     return table if hasattr(table, "columns") else Path(table).expanduser()
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from stimuli.advisers import Adviser, ModelAdviser
 from stimuli.choosing import Chooser, TooFewItems
@@ -44,21 +45,20 @@ def _candidates(draft: Draft, features: int, *, fits: bool) -> Iterator[Draft]:
     sizes = [(n, share) for n, share in SIZES if n * len(draft.options) <= MOST_TRIALS]
     usual = min(features, 5 if features >= 20 else 3)
     honest = [("flipped_agreeing", usual), ("real_errors", usual)]
-    honest += [("flipped_agreeing", fewer) for fewer in (3, 2) if fewer < usual]
+    shorter = [("flipped_agreeing", fewer) for fewer in (3, 2) if fewer < usual]
     models = [draft.model]
     if fits:
         models = [draft.model | {"held_out": held_out} for held_out in (True, False)]
-    for kinds in (honest, [("flipped", usual)]):
-        # Held-out items are worth a shorter study, but not the very shortest.
-        for group in (sizes[:-1], sizes[-1:]):
-            for model in models:
-                for count, share in group:
-                    for kind, shown in kinds:
-                        yield replace(
-                            draft,
-                            model=model,
-                            per_option=count,
-                            advice_accuracy=share,
-                            wrong_advice=kind,
-                            features_shown=shown,
-                        )
+    # Held-out items and fuller explanations are worth a shorter study, but not the very shortest.
+    usual_sizes, smallest = sizes[:-1], sizes[-1:]
+    tiers = [(usual_sizes, honest), (usual_sizes, shorter), (smallest, honest + shorter)]
+    for tier_sizes, kinds in [*tiers, (sizes, [("flipped", usual)])]:
+        for model, (count, share), (kind, shown) in product(models, tier_sizes, kinds):
+            yield replace(
+                draft,
+                model=model,
+                per_option=count,
+                advice_accuracy=share,
+                wrong_advice=kind,
+                features_shown=shown,
+            )

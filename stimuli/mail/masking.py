@@ -5,14 +5,17 @@ import unicodedata
 
 # Every repeat is bounded, so that a long run of letters costs no more than its length.
 _ADDRESS = re.compile(
-    r"(?:mailto:)?(?<![\w.+=%'-])[\w.+=%'-]{1,200} ?(?:@|[(\[]at[)\]]) ?"
+    r"(?:mailto:)?(?<![\w.+=%&'-])[\w.+=%&'-]{1,200} ?(?:@|[(\[]at[)\]]) ?"
     r"[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}"
     r"|(?<![\w.+=%'-])[\w.+=%'-]{1,200}@[\w.\[\]-]{1,200}",
     re.IGNORECASE,
 )
 _LINK = re.compile(
     r"(?:[a-z]{3,8}://|www\.)[^\s<>\"]+"
-    r"|(?<![\w.-])(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}(?![a-z])(?:[/:?][^\s<>\"]+)?"
+    # Capitals after a stop are more often a missing space (Dr.Smith) than a site.
+    r"|(?<![\w-])(?:[\w-]{1,63}\.){1,8}"
+    r"(?:com|net|org|info|biz|edu|gov|[a-z]{2,24}(?=/)|(?-i:[a-z]{2,24}|[A-Z]{2}))(?![a-z])"
+    r"(?:[/:?][^\s<>\"]+)?"
     r"|\b\d{1,3}(?:\.\d{1,3}){3}\b(?:[/:][^\s<>\"]+)?",
     re.IGNORECASE,
 )

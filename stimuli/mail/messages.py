@@ -94,8 +94,10 @@ def _decoded(content: bytes, charset: str | None) -> str:
     """Mail often names no character set, or one that is wrong or unknown."""
     with suppress(LookupError, ValueError):
         return content.decode(charset or "utf-8")[:LONGEST_PART]
-    guess = from_bytes(content[:LONGEST_PART]).best()
-    return str(guess) if guess else content[:LONGEST_PART].decode("cp1252", "replace")
+    # A lone pound sign or accent is too little to guess from, and is nearly always Western.
+    content = content[:LONGEST_PART]
+    guess = from_bytes(content).best() if re.search(rb"[\x80-\xff]{3}", content) else None
+    return str(guess) if guess else content.decode("cp1252", "replace")
 
 
 def _header(value: str | Header | None, charset: str | None) -> str:
