@@ -86,10 +86,10 @@ class Overview:
         for arm, (lists, counts) in enumerate(zip(self.lists, self._exposures, strict=True)):
             for cell, levels in enumerate(study.cells):
                 trials = [trial for trial in lists[0] if trial.cell == cell]
-                times = [
-                    sorted({n for (_, at, wrong), n in counts.items() if (at, wrong) == (cell, w)})
-                    for w in (False, True)
-                ]
+                right, wrong = (
+                    max((n for key, n in counts.items() if key[1:] == (cell, side)), default=0)
+                    for side in (False, True)
+                )
                 rows.append(
                     {
                         "arm": named(study.arms[arm]),
@@ -97,8 +97,8 @@ class Overview:
                         "cell": named(levels),
                         "trials": len(trials),
                         "wrong advice": sum(map(is_wrong, trials)),
-                        "item shown right": "/".join(map(str, times[0])) or "0",
-                        "item shown wrong": "/".join(map(str, times[1])) or "0",
+                        "item shown right": right,
+                        "item shown wrong": wrong,
                     }
                 )
         return rows

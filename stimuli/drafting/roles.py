@@ -52,6 +52,7 @@ def options_of(table: pd.DataFrame, label: str) -> tuple[list[str], list[str]]:
             values.sort(key=lambda value: -TRUTH[spelling_key(value)])
             thing = re.sub(r"(?i)^is[ _]", "", label)
             if spelling_key(thing) in UNTELLING:
+                tell('The answers are called "Yes" and "No". Give better `options` in study.toml.')
                 return ["Yes", "No"], values
             return [readable(thing), f"Not {thing.replace('_', ' ').lower()}"], values
     return values, []

@@ -1,0 +1,186 @@
+"""The protocol page: a study in full, for an ethics board or a preregistration."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from mimetypes import guess_type
+
+from markupsafe import Markup
+
+from analysis.document import Document
+from stimuli.overview import EXPOSURE_NOTE, Overview
+from study.analysis_plan import (
+    analysis_in_words,
+    analysis_title,
+    cleaning_in_words,
+    planned_analyses,
+)
+from study.definition import Study, named
+from study.sections.trial import TrialSettings
+from study.version import Version
+from webapp.screens import Screens, stylesheet
+
+ADVICE = {
+    "at_once": "shown at once",
+    "withheld": "none",
+    "on_request": "shown on request",
+    "after_first_answer": "shown after a first answer",
+}
+WRONG_ADVICE = {
+    "flipped": "On some trials the model's verdict is changed, and its explanation is kept.",
+    "flipped_agreeing": "On some trials the model's verdict is changed, and shown with the item's "
+    "true weights toward that verdict, enlarged to the usual size.",
+    "real_errors": "Items are picked so that the model's own errors come at a fixed rate.",
+}
+SCREEN_STYLE = """
+figure.screen-shown { margin: 0 0 2rem; break-inside: avoid; }
+figure.screen-shown > figcaption { margin-bottom: 0.4rem; font-weight: 600; }
+.specimen { color: var(--ink); font: 1rem/1.55 var(--font); zoom: 0.8; }
+"""
+
+
+def protocol(overview: Overview, pictures: Mapping[str, bytes]) -> Document:
+    version, study = overview.version, overview.version.study
+    page = Document(study.title, subtitle=f"Protocol of {study.name}, design {version.design}")
+    page.heading("Design")
+    page.facts(overview.facts() | _recruiting(study))
+    if study.items:
+        page.table(_conditions(study), "Conditions")
+        page.table(overview.conditions(), "Item-by-condition exposure", note=EXPOSURE_NOTE)
+    page.bullets(overview.findings())
+    if deceptions := _deceptions(study):
+        page.heading("What participants are not told beforehand")
+        page.bullets(deceptions)
+        page.paragraph("The debrief, shown below, is where this must be disclosed.")
+    page.heading("Exclusion rules")
+    page.bullets(cleaning_in_words(study, study.cleaning))
+    page.heading("Planned analyses")
+    page.facts(
+        {
+            f"{number}. {analysis_title(study, analysis)}": analysis_in_words(study, analysis)
+            for number, analysis in enumerate(planned_analyses(study).values(), 1)
+        }
+        or {"None": "Answers are described, and not tested."}
+    )
+    page.heading("Every screen")
+    page.html(_screens(version, pictures))
+    if study.items:
+        _items(page, version)
+    return page
+
+
+def _recruiting(study: Study) -> dict[str, str]:
+    minutes, recruiter = study.recruiting.estimated_minutes, study.recruiting.recruiter
+    source = "an open link" if recruiter == "open" else recruiter.title()
+    return {"Recruited through": source} | (
+        {"Length": f"about {minutes:g} minutes"} if minutes else {}
+    )
+
+
+def _conditions(study: Study) -> list[dict[str, str]]:
+    return [
+        {"condition": named(arm | cell)} | _in_words(settings, study.recruiting.currency)
+        for arm, in_arm in zip(study.arms, study.conditions, strict=True)
+        for cell, settings in zip(study.cells, in_arm, strict=True)
+    ]
+
+
+def _in_words(each: TrialSettings, currency: str) -> dict[str, str]:
+    advised = each.advice != "withheld"
+    extras = {
+        "the model's confidence": advised and each.show_confidence,
+        "GeoTrust": advised and each.show_geotrust,
+        f"told {float(each.stated_accuracy or 0):.0%} accuracy": each.stated_accuracy is not None,
+        "a confidence rating": each.ask_confidence,
+        "feedback": each.feedback,
+        f"{each.time_limit_s or 0:g} s to answer": bool(each.time_limit_s),
+        f"{each.bonus} {currency} if right": bool(each.bonus),
+    }
+    explanation = f"{each.features} features by {each.explainer}, as {each.display}"
+    return {
+        "advice": ADVICE[each.advice],
+        "right": f"{float(each.advice_accuracy):.1%}" if advised else "–",
+        "explanation": explanation if advised and each.features else "none",
+        "also": ", ".join(name for name, used in extras.items() if used) or "–",
+    }
+
+
+def _deceptions(study: Study) -> list[str]:
+    advised = [each for arm in study.conditions for each in arm if each.advice != "withheld"]
+    found = [WRONG_ADVICE[each.wrong_advice] for each in advised if each.advice_accuracy < 1]
+    if any(each.stated_accuracy not in (None, each.advice_accuracy) for each in advised):
+        found.append("The accuracy that participants are told is not the advice's real accuracy.")
+    if any(each.features and each.explainer == "placebo" for each in advised):
+        found.append("Some explanations are random weights, and say nothing of the model.")
+    return list(dict.fromkeys(found))
+
+
+def _screens(version: Version, pictures: Mapping[str, bytes]) -> Markup:
+    """Show each distinct screen once, in a shadow root that keeps the two stylesheets apart."""
+
+    def embedded(name: str) -> str:
+        return f"data:{guess_type(name)[0]};base64,{b64encode(pictures[name]).decode()}"
+
+    study, screens = version.study, Screens(version, embedded)
+    by_arm = [list(screens.every_screen(arm)) for arm in range(len(study.arms))]
+    arms_of: dict[tuple[str, Markup], list[str]] = {}
+    order: list[tuple[str, Markup]] = []
+    for levels, shown in zip(study.arms, by_arm, strict=True):
+        # Going backwards, an arm's own screens land just before the next one that it shares.
+        place = len(order)
+        for screen in reversed(shown):
+            if screen in arms_of:
+                place = order.index(screen)
+            else:
+                order.insert(place, screen)
+            arms_of.setdefault(screen, []).append(named(levels))
+    figures = [
+        Markup(
+            '<figure class="screen-shown"><figcaption>{}{}</figcaption>'
+            '<div class="specimen" lang="{}" dir="{}">{}</div></figure>'
+        ).format(
+            title,
+            f" (in {', '.join(arms)})" if len(arms := arms_of[title, html]) < len(by_arm) else "",
+            study.language,
+            screens.direction,
+            # The first `method` wins, and this one sends nothing.
+            html.replace(Markup("<form"), Markup('<form method="dialog"')),
+        )
+        for title, html in order
+    ]
+    style = Markup(stylesheet().replace(":root", ":host") + SCREEN_STYLE)
+    return Markup(
+        '<div><template shadowrootmode="open"><style>{}</style>{}</template></div>'
+    ).format(style, Markup("").join(figures))
+
+
+def _items(page: Document, version: Version) -> None:
+    study, stimuli = version.study, version.stimuli
+    assert study.items
+    page.heading("Items")
+    uses = dict.fromkeys((item.id for item in stimuli.practice), "practice")
+    uses |= {stimuli.example.id: "example"} if stimuli.example else {}
+    rows = [
+        {"item": item.id, "use": uses.get(item.id, "trial"), "truth": item.truth}
+        | {"model": item.prediction}
+        # The space keeps a heading from replacing one of the columns before it.
+        | {f"{study.items.show[column]} ": text for column, text in item.shown.items()}
+        | ({"text": item.text} if study.items.text else {})
+        for item in stimuli.every_item
+    ]
+    page.table(rows, "Every item that a participant can meet")
+    features = [
+        {"column": column, "shown as": feature.name or column, "definition": feature.definition}
+        for column, feature in study.features.items()
+    ]
+    with page.folded(f"The model's {len(features)} columns"):
+        page.table(features)
+    with page.folded("How the stimuli were made"):
+        page.facts(
+            {key.replace("_", " "): _plain(fact) for key, fact in stimuli.provenance.items()}
+        )
+
+
+def _plain(fact: object) -> str:
+    if isinstance(fact, dict):
+        return "; ".join(f"{name}: {value}" for name, value in fact.items()) or "none"
+    return ", ".join(fact) or "none" if isinstance(fact, list) else str(fact)

@@ -1,0 +1,151 @@
+"""`init` and `check`, as a researcher uses them."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+from PIL import Image
+from sklearn.datasets import load_wine
+
+import sageadvice
+from sageadvice import InputError
+from tests.own_items import FEATURES, loans, write_study
+
+
+@pytest.fixture(scope="module")
+def spam(tmp_path_factory):
+    return sageadvice.init(tmp_path_factory.mktemp("studies") / "My first étude")
+
+
+def test_the_spam_study_is_the_reports(spam):
+    overview = sageadvice.check(spam)
+    found = overview.to_dict()
+    assert found["name"] == "My-first-etude"
+    assert (found["trials"], found["lists"]) == (80, {"50%": 10, "88%": 40})
+    assert found["balanced"]
+    assert all(item.prediction == item.truth for item in overview.version.stimuli.items)
+    assert (
+        found["provenance"]["training_accuracy"] > found["provenance"]["cross_validated_accuracy"]
+    )
+    exposure = pd.DataFrame(found["exposure"]).groupby(["arm", "wrong_advice"])["lists"].agg(set)
+    assert exposure.tolist() == [{1}, {1}, {7}, {1}]
+    assert found["giveaway"]["flipped"]["contradicted_when_wrong"] > 0.99
+    assert "gives itself away" in found["findings"][0]
+    assert {"build/", "data/"} < set((spam / ".gitignore").read_text(encoding="utf-8").split())
+
+
+def test_the_commands_print_the_design_and_the_protocol_holds_every_screen(spam, cli, tmp_path):
+    assert re.search(r"88% +40 +7-table +16 +2 +7 +1\n", cli("check", spam).stdout)
+    assert json.loads(cli("check", spam, "--json", "--out", tmp_path).stdout)["trials"] == 80
+    page = (tmp_path / "protocol.html").read_text(encoding="utf-8")
+    for part in (
+        "Consent",
+        "Trial: 7-table",
+        "Catch trial",
+        "Debrief",
+        "Type III",
+        "longer than 20",
+    ):
+        assert part in page
+    assert "already holds a study" in cli("init", spam, ok=False).stderr
+
+
+@pytest.mark.parametrize("template", ["spam-decide-first", "tumours"])
+def test_other_templates_do_not_give_wrong_advice_away(tmp_path, template):
+    found = sageadvice.check(sageadvice.init(tmp_path, template)).to_dict()
+    (shares,) = found["giveaway"].values()
+    assert shares["contradicted_when_wrong"] < 0.2
+    assert found["balanced"]
+    assert ("confounded" in " ".join(found["findings"])) == (template == "tumours")
+
+
+def test_a_table_runs_at_once_and_its_odd_columns_are_pointed_out(tmp_path, caplog):
+    table = loans().assign(closed=lambda rows: (rows.label == "Repaid") * 7)
+    table.rename_axis("no").to_csv(tmp_path / "loans.csv", sep=";", decimal=",")
+    with caplog.at_level("INFO", "sageadvice"):
+        sageadvice.init(tmp_path, table=tmp_path / "loans.csv", label="LABEL")
+    assert "'no' only numbers the rows" in caplog.text
+    overview = sageadvice.check(tmp_path)
+    study = overview.version.study
+    assert list(study.features) == [*FEATURES, "closed"]
+    assert "closed" not in study.items.show
+    assert "perfectly from each of: closed" in " ".join(overview.findings())
+
+
+def test_three_classes_and_a_tiny_table(tmp_path):
+    wine = load_wine(as_frame=True).frame
+    for name, table, trials in (("all", wine, 24), ("few", wine.groupby("target").head(6), 12)):
+        found = sageadvice.check(sageadvice.init(tmp_path / name, table=table, label="target"))
+        assert found.version.study.options == ["0", "1", "2"]
+        assert found.to_dict()["trials"] >= trials
+
+
+def test_text_and_pictures_are_found_and_stay_text(tmp_path):
+    table = loans(60).rename(columns={"income": 'the "<b>" in\\come'})
+    table["note"] = [f"=HYPERLINK(x) <script>{n % 7} loan for a {n} car" for n in range(60)]
+    table["note"] += table.owner.map({"yes": " and house", "no": ""})
+    table["photo"] = [f"{n}.png" for n in range(60)]
+    for shade, name in enumerate(table.photo):
+        Image.new("L", (4, 4), shade).save(tmp_path / name)
+    table.to_csv(tmp_path / "loans.csv", index=False)
+    folder = sageadvice.init(tmp_path / "study", table=tmp_path / "loans.csv", label="label")
+    item = sageadvice.check(folder, out=tmp_path).version.stimuli.example
+    assert item.text == table.note[int(item.id) - 1]
+    page = (tmp_path / "protocol.html").read_text(encoding="utf-8")
+    assert "data:image/png" in page
+    assert "<script>" not in page
+    assert '"<b>"' not in page
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"template": "spamm"}, "Did you mean spam"),
+        ({"table": loans()}, "--table and --label go together"),
+        ({"spam": "."}, "--spam and --ham go together"),
+        ({"table": loans(), "label": "labl"}, "Did you mean label"),
+        ({"table": loans(), "label": "income"}, "different values, and a label needs 2 to 12"),
+        ({"table": loans().assign(label="Repaid"), "label": "label"}, "holds only 'Repaid'"),
+        ({"table": loans(6), "label": "label"}, r"too few rows of 'Defaulted' \(3\)"),
+        ({"table": loans()[["label"]], "label": "label"}, "No column besides the label"),
+        ({"table": loans(), "label": "label", "model": "forest"}, "Did you mean random_forest"),
+    ],
+)
+def test_a_refusal_leaves_nothing_behind(tmp_path, options, message):
+    with pytest.raises(InputError, match=message):
+        sageadvice.init(tmp_path / "study", **options)
+    assert not (tmp_path / "study").exists()
+
+
+def test_nothing_is_overwritten(tmp_path):
+    (tmp_path / "consent.md").write_text("Approved by the board.", encoding="utf-8")
+    with pytest.raises(InputError, match=r"already holds consent\.md"):
+        sageadvice.init(tmp_path)
+    assert [file.name for file in tmp_path.iterdir()] == ["consent.md"]
+
+
+def test_the_protocol_states_a_false_accuracy(tmp_path):
+    write_study(tmp_path, loans(), trial={"stated_accuracy": 0.9, "advice_accuracy": 0.5})
+    sageadvice.check(tmp_path, out=tmp_path / "board.html")
+    assert "not the advice&#39;s real accuracy" in (tmp_path / "board.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("sources", "label", "rows"),
+    [
+        ({"spam": "mail/spam", "ham": "mail/ham"}, None, 299),
+        ({"table": "tables/spambase/spambase.csv.gz"}, "spam", 4601),
+        ({"table": "tables/pdfrate_contagio/contagio_sample.csv.gz"}, "class", 5000),
+    ],
+    ids=["mail", "spambase", "pdfrate"],
+)
+def test_real_data_reaches_a_report_with_no_edit(reference_data, tmp_path, sources, label, rows):
+    paths = {option: reference_data / path for option, path in sources.items()}
+    version = sageadvice.check(sageadvice.init(tmp_path, label=label, **paths)).version
+    assert version.stimuli.provenance["rows"] == rows
+    assert version.study.items.reviewed == bool(label)
+    sageadvice.simulate(tmp_path, participants=12)
+    sageadvice.analyze(tmp_path, out=tmp_path / "report", simulated=True)
+    anova = pd.read_csv(tmp_path / "report" / "tables" / "anova.csv")
+    assert set(anova["analysis"]) == {"accuracy", "reliance", "rt"}
