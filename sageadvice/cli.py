@@ -1,5 +1,7 @@
 """The `sageadvice` command."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -24,6 +26,9 @@ for module in iter_modules(commands.__path__, "sageadvice.commands."):
 
 
 def main() -> None:
+    # Searching the libraries' many objects for garbage is a tenth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A legacy console must not turn a Greek letter into a crash.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import prod
 
-from study import analysis_plan
+from study import analysis_plan, item_rules
 from study.columns import PARTICIPANT_COLUMNS, TRIAL_COLUMNS
 from study.definition import Study, named
 from study.design import items_step
@@ -28,6 +28,7 @@ def problems(study: Study) -> Problems:
     else:
         yield from uneven_numbers(study)
         yield from impossible_displays(study)
+        yield from item_rules.problems(study)
     for section in (analysis_plan, effects):
         yield from section.problems(study)
 
