@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import prod
 
-from study import analysis_plan, item_rules
+from study import analysis_plan, item_rules, recruiters, words
 from study.columns import PARTICIPANT_COLUMNS, TRIAL_COLUMNS
 from study.definition import Study, named
 from study.design import items_step
@@ -29,7 +29,7 @@ def problems(study: Study) -> Problems:
         yield from uneven_numbers(study)
         yield from impossible_displays(study)
         yield from item_rules.problems(study)
-    for section in (analysis_plan, effects):
+    for section in (analysis_plan, effects, recruiters, words):
         yield from section.problems(study)
 
 

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import pandas as pd
+from pydantic.main import IncEx
 
 from study.columns import YES_OR_NO
 from study.dataset import MANIFEST, Dataset, Manifest, is_export
@@ -46,7 +48,10 @@ def write_export(dataset: Dataset, out: Path, format: str = "csv") -> list[Path]
 
 def manifest(dataset: Dataset) -> str:
     content = Manifest(mode=dataset.mode, versions=dataset.versions, current=dataset.current)
-    return content.model_dump_json(indent=1)
+    # Exports get shared, and a completion code or credit URL is as good as pay.
+    private = {"recruiting": {"endings"}}
+    left_out = {"current": private, "versions": {"__all__": {"study": private}}}
+    return content.model_dump_json(indent=1, exclude=cast("IncEx", left_out))
 
 
 def write_spss(table: pd.DataFrame, path: Path, codebook: pd.DataFrame) -> None:

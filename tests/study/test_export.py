@@ -41,7 +41,8 @@ def follow_advice(step, answer):
 
 
 def test_someone_who_always_follows_the_advice(any_database, tmp_path):
-    study, version = stored(any_database, spam_settings())
+    recruiting = {"endings": {"completed": "C0DE4PAY"}}
+    study, version = stored(any_database, spam_settings() | {"recruiting": recruiting})
     with study.database:
         run = take(study, version, "a", follow_advice)
         take(study, version, "b", mode="preview")
@@ -70,9 +71,8 @@ def test_someone_who_always_follows_the_advice(any_database, tmp_path):
     manifest = json.loads((tmp_path / "out/study.json").read_text("utf-8"))
     assert manifest["versions"][0]["study"]["name"] == "spam"
     for file in (tmp_path / "out").iterdir():
-        assert run.token not in file.read_text("utf-8") and "recruited a" not in file.read_text(
-            "utf-8"
-        )
+        for private in (run.token, "recruited a", "C0DE4PAY"):
+            assert private not in file.read_text("utf-8")
 
 
 def test_the_published_respondent_scores_29_and_23(url):
