@@ -7,12 +7,13 @@ from random import Random
 import numpy as np
 
 from analysis.trimming import above_median, trim
+from study.columns import MODEL_OUTCOMES
 from study.errors import InputError
 from study.people.decisions import NO_ANSWER, Decisions, Habits, Layout, layout_of
 from study.people.latent import Bools, Floats, Ints, normal
 from study.people.population import People, draw_people, likert_points
 from study.plan import experimental_trials
-from study.variables import MODEL_OUTCOMES, YES_NO_FACTORS, split_scale
+from study.variables import YES_NO_FACTORS, split_scale, within_factors
 from study.version import Version
 
 ABSENT = -1
@@ -137,8 +138,11 @@ class Sample:
             yes, recorded = self.measure(factor)
             return np.where(recorded, 1 - yes.astype(np.int16), ABSENT)
         if factor == "model_outcome":
-            by_truth_and_advice = [["hit", "miss"], ["false_alarm", "correct_rejection"]]
-            table = [list(map(MODEL_OUTCOMES.index, row)) for row in by_truth_and_advice]
+            levels = within_factors(self.study)[factor]
+            table = [
+                [levels.index(MODEL_OUTCOMES[advice == 0, advice == truth]) for advice in (0, 1)]
+                for truth in (0, 1)
+            ]
             outcomes = np.array(table, dtype=np.int16)[trials.truth, trials.advice]
             return np.where(self.made.saw_advice, outcomes, ABSENT)
         return trials.truth
