@@ -10,6 +10,7 @@ refuse_shadows()
 # Loaded on first use, so that `--help` and the server never wait for pandas or scikit-learn.
 _HOMES = {
     "InputError": "study.errors",
+    "demo": "sageadvice.demonstrating",
     "init": "sageadvice.starting",
     "use_model": "sageadvice.starting",
     "check": "sageadvice.checking",
