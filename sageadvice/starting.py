@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from sageadvice.opening import Folder
 
 TEMPLATES = Path(study.__file__).parent / "templates"
-IGNORED = "# Stimuli can be rebuilt, and participants' data must stay private.\nbuild/\ndata/\n"
+IGNORED = (
+    "# Stimuli can be rebuilt, and participants' data must stay private.\nbuild/\ndata/\nreport/\n"
+)
 MAIL_IGNORED = "# This is someone's real mail.\nitems.csv\n"
 
 

@@ -181,7 +181,7 @@ class Chooser:
         how = "wrong" if error else "right"
         line = (
             f'The design needs {count} "{truth}" items that the model gets {how}. '
-            f"Of the {rows} that can be shown, it gets {len(pool.rows)} {how}"
+            f"Of the {rows} distinct ones that can be shown, it gets {len(pool.rows)} {how}"
         )
         if len(pool.fit) == len(pool.rows):
             return f"{line}."

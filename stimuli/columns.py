@@ -33,7 +33,7 @@ class ColumnAdviser:
             confidences = self._confidences()
         with self._reading("model.weights"):
             names = sorted({settings.explainer for settings in explained(items.study)})
-            self.weights = {name: self._weights(name) for name in names}
+            self.weights: dict[str, Floats] = {name: self._weights(name) for name in names}
         each = np.arange(len(items.ids))
         totals = np.zeros((len(each), len(items.study.options)))
         for weights in self.weights.values():

@@ -70,12 +70,16 @@ def _in_its_terms(items: ItemTable, estimator: Classifier) -> ItemTable:
         raise InputError(f"The model's columns and [features] differ in {listed(odd)}. Match them.")
     order = [names.index(name) for name in wanted]
     values, marked = items.values[:, order], []
-    for at, gaps in zip(order, np.isnan(values).any(axis=0), strict=True):
+    for at, gaps in zip(order, _gaps(values), strict=True):
         # A hair above the usual filling: the same to an explainer, yet known again as a gap.
         hair = gaps and columns[at].kind != "category"
         fill = float(np.nextafter(columns[at].fill, np.inf)) if hair else columns[at].fill
         marked.append(replace(columns[at], fill=fill))
     return replace(items, encoding=Encoding(marked), values=values)
+
+
+def _gaps(values: Floats) -> list[bool]:
+    return [bool(np.isnan(column).any()) for column in values.T]
 
 
 def _spellings(items: ItemTable, at: int) -> list[Any]:
@@ -97,7 +101,7 @@ class Translated:
 
     def __init__(self, estimator: Classifier, items: ItemTable, spellings: dict[str, list[Any]]):
         self.estimator, self.classes_, self.spellings = estimator, estimator.classes_, spellings
-        self.columns, self.gaps = items.encoding.columns, np.isnan(items.values).any(axis=0)
+        self.columns, self.gaps = items.encoding.columns, _gaps(items.values)
         for method in ("predict", "predict_proba", "decision_function"):
             if ask := getattr(estimator, method, None):
                 setattr(self, method, lambda rows, ask=ask: ask(self._table(rows)))

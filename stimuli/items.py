@@ -198,7 +198,7 @@ def perfect_predictors(
     lows = np.array([rows.min(axis=0) for rows in classes])
     highs = np.array([rows.max(axis=0) for rows in classes])
     # The classes' ranges are apart if, once sorted, each ends before the next begins.
-    perfect = (np.sort(highs, axis=0)[:-1] < np.sort(lows, axis=0)[1:]).all(axis=0)
+    perfect = np.all(np.sort(highs, axis=0)[:-1] < np.sort(lows, axis=0)[1:], axis=0).tolist()
     for at in coded:
         values = len(np.unique(matrix[:, at]))
         apart = sum(len(np.unique(rows[:, at])) for rows in classes) == values

@@ -27,6 +27,8 @@ TREES = ("random_forest", "decision_tree")
 # One row in this many is held out.
 PARTS = 3
 FOLDS = 5
+# SHAP slows with every leaf, so a forest's leaves grow by a row for each so many rows.
+ROWS_PER_LEAF_ROW = 3000
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,7 @@ def _untrained(items: ItemTable) -> Classifier:
     if "random_state" in known:
         model.set_params(random_state=items.study.seed)
     if family == "random_forest" and len(items.ids) > 1000:
-        model.set_params(n_jobs=-1)
+        model.set_params(n_jobs=-1, min_samples_leaf=max(1, len(items.ids) // ROWS_PER_LEAF_ROW))
     model.set_params(**settings)
     if family in TREES:
         return model

@@ -1,6 +1,6 @@
 """What `check` says about a version: its design, its exposure, and what weakens it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -129,7 +129,7 @@ class Overview:
     @cached_property
     def giveaway(self) -> dict[str, dict[str, float | None]]:
         """For each kind of wrong advice: how often the weights shown betray it."""
-        study, counts = self.version.study, Counter[tuple[str, bool, str]]()
+        study, counts = self.version.study, defaultdict[tuple[str, bool, str], float](float)
         for arm, exposures in enumerate(self._exposures):
             for (name, cell, wrong), lists in exposures.items():
                 settings, item = (

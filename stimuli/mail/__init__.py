@@ -21,7 +21,8 @@ LONGEST_LINE = 200
 
 def import_mail(sources: Mapping[str, Path]) -> tuple[pd.DataFrame, list[str]]:
     """Read each label's messages. Return the items, and a line for each that cannot be read."""
-    rows, unreadable, log = [], [], logging.getLogger("sageadvice")
+    rows: list[tuple[bytes, dict[str, str]]] = []
+    unreadable, log = [], logging.getLogger("sageadvice")
     _check_apart(sources)
     for label, source in sources.items():
         before = len(rows)

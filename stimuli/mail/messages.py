@@ -151,8 +151,8 @@ class _Page(HTMLParser):
         self.has_anchor = self.has_picture = self.hidden = False
         # The parser gives up on some malformed declarations; the text so far still counts.
         with suppress(AssertionError):
-            self.feed(page)
-            self.close()
+            # The last tag flushes the text. `close` would too, but is quadratic in unclosed tags.
+            self.feed(page + "<br>")
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         values = {name: (value or "").strip().lower() for name, value in attrs}
