@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import tomlkit
 
-import study
 from stimuli.build import ESTIMATOR_FILE
-from stimuli.drafting.bundled import TABLES
+from stimuli.drafting.bundled import TABLES, TEMPLATES, templates
 from stimuli.paths import write_whole
 from study.errors import InputError, listed, suggest
 from study.folder import STUDY_FILE, load_study, read_text
@@ -25,15 +24,10 @@ if TYPE_CHECKING:
 
     from sageadvice.opening import Folder
 
-TEMPLATES = Path(study.__file__).parent / "templates"
 IGNORED = (
     "# Stimuli can be rebuilt, and participants' data must stay private.\nbuild/\ndata/\nreport/\n"
 )
 MAIL_IGNORED = "# This is someone's real mail.\nitems.csv\n"
-
-
-def templates() -> list[str]:
-    return sorted(file.parent.name for file in TEMPLATES.glob(f"*/{STUDY_FILE}"))
 
 
 def init(

@@ -15,7 +15,7 @@ from stimuli.explainers import EXPLAINERS
 from stimuli.items import ItemTable
 from stimuli.models import Fitted
 from stimuli.probing import Floats
-from study.stimulus import Reason
+from study.stimulus import MISSING, Reason
 
 if TYPE_CHECKING:
     from stimuli.geotrust import GeoTrust
@@ -90,6 +90,9 @@ class ModelAdviser:
             details: dict[int, dict[str, object]] = {}
             for bound in explanation.rules[at] if explanation.rules else []:
                 rule = columns[bound.feature].rule(bound.low, bound.high)
+                if np.isnan(items.values[row, bound.feature]):
+                    # The bounds are true only of the value that was filled in.
+                    rule = f"= {MISSING}"
                 details[bound.feature] = {"rule": rule, "precision": round(bound.precision, 3)}
             if explanation.counterfactuals and (turn := explanation.counterfactuals[at]):
                 details = {

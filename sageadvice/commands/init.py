@@ -8,6 +8,7 @@ import typer
 
 from sageadvice.commands.options import StudyFolder
 from sageadvice.commands.printing import print_notes
+from stimuli.drafting.bundled import templates
 
 app = typer.Typer()
 
@@ -20,7 +21,7 @@ def _option(metavar: str, text: str) -> Any:
 def init(
     folder: StudyFolder,
     template: Annotated[
-        str | None, _option("NAME", "spam (the default), spam-decide-first, tumours or deployment.")
+        str | None, _option("NAME", f"One of {', '.join(templates())}; spam by default.")
     ] = None,
     table: Annotated[Path | None, _option("FILE", "Your items: CSV, Excel or Parquet.")] = None,
     label: Annotated[str | None, _option("COL", "The table's column of true answers.")] = None,

@@ -1,11 +1,19 @@
-"""Items for templates that do not carry their own table."""
+"""The templates, and items for those that do not carry their own table."""
 
 from collections.abc import Callable
-from importlib.resources import files
+from pathlib import Path
+
+import study
+
+TEMPLATES = Path(study.__file__).parent / "templates"
+
+
+def templates() -> list[str]:
+    return sorted(file.parent.name for file in TEMPLATES.glob("*/study.toml"))
 
 
 def emails() -> bytes:
-    return files("study").joinpath("templates/spam/emails.csv").read_bytes()
+    return (TEMPLATES / "spam" / "emails.csv").read_bytes()
 
 
 def tumours() -> bytes:

@@ -74,7 +74,7 @@ def with_roles(draft: Draft, table: pd.DataFrame, features: Sequence[str] | None
         found |= {name: {"kind": "words"} for name in texts[:1]}
         for role, reason in {
             "counter": "only numbers the rows",
-            "name": "has a different value in most rows",
+            "name": "seldom repeats a value",
             "empty": "is empty",
         }.items():
             for name in roles.get(role, [])[:10]:
@@ -110,7 +110,9 @@ def _role(table: pd.DataFrame, column: str) -> str:
         return "picture"
     if distinct <= MOST_CATEGORIES and distinct * 2 <= len(cells):
         return "feature"
-    return "text" if texts.str.count(r"\s+").mean() >= 3 else "name"
+    # Remarks on a few rows are the researcher's, and not for participants.
+    is_text = len(cells) * 2 > len(table) and texts.str.count(r"\s+").mean() >= 3
+    return "text" if is_text else "name"
 
 
 def weighted_columns(table: pd.DataFrame, pattern: str, option: str) -> list[str]:

@@ -136,8 +136,10 @@ def _line(text: str) -> str:
 
 def visible(text: str) -> str:
     """Drop control characters, and the invisible ones that spam hides inside words."""
-    hidden = {c for c in set(text) if unicodedata.category(c) in ("Cc", "Cf", "Cs")} - set("\n\t")
-    return text.translate(dict.fromkeys(map(ord, hidden)))
+    hidden = {c for c in set(text) if unicodedata.category(c) in ("Cc", "Cf", "Cs")}
+    text = text.translate(dict.fromkeys(map(ord, hidden - set("\r\n\t\u200c\u200d"))))
+    # Persian and emoji need their joiners, but never beside ASCII.
+    return re.sub(r"(?<=[ -~])[\u200c\u200d]+|[\u200c\u200d](?=[ -~])", "", text)
 
 
 class _Page(HTMLParser):

@@ -10,6 +10,7 @@ from sklearn.datasets import load_wine
 
 import sageadvice
 from sageadvice import InputError
+from study.folder import load_study
 from tests.own_items import FEATURES, loans, write_study
 
 
@@ -52,12 +53,16 @@ def test_the_commands_print_the_design_and_the_protocol_holds_every_screen(spam,
 
 
 @pytest.mark.parametrize("template", ["spam-decide-first", "tumours"])
-def test_other_templates_do_not_give_wrong_advice_away(tmp_path, template):
+def test_other_templates_hide_wrong_advice_and_reach_their_analyses(tmp_path, template):
     found = sageadvice.check(sageadvice.init(tmp_path, template)).to_dict()
     (shares,) = found["giveaway"].values()
     assert shares["contradicted_when_wrong"] < 0.2
     assert found["balanced"]
     assert ("confounded" in " ".join(found["findings"])) == (template == "tumours")
+    sageadvice.simulate(tmp_path, participants=30)
+    sageadvice.analyze(tmp_path, out=tmp_path / "report", simulated=True)
+    anova = pd.read_csv(tmp_path / "report" / "tables" / "anova.csv")
+    assert set(anova["analysis"]) == set(load_study(tmp_path).analyses)
 
 
 def test_a_table_runs_at_once_and_its_odd_columns_are_pointed_out(tmp_path, caplog):

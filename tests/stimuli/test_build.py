@@ -141,7 +141,7 @@ def test_rules_hold_and_changes_turn_the_verdict(tmp_path):
         assert item.geotrust["boundary_distance"] > 0
         for reason in reasons_shown(item, item.prediction, rules):
             assert 0 <= reason.precision <= 1
-            assert reason.value == "Missing" or holds(reason.rule, reason.value)
+            assert holds(reason.rule, reason.value)
         row = table.iloc[[int(item.id) - 1]].astype(object)
         for reason in reasons_shown(item, item.prediction, changes):
             row[reason.feature] = None if reason.change_to == "Missing" else reason.change_to

@@ -59,6 +59,7 @@ def test_each_rule_judges_what_it_says(content, features):
         (b"Subject: Won \xa37,000", "Won £7,000"),
         ("Subject: Привет\nContent-Type: text/plain; charset=koi8-r".encode("koi8-r"), "Привет"),
         ("Subject: fr\u200bee\x1b".encode(), "free"),
+        ("Subject: می\u200cرود fr\u200dee".encode(), "می\u200cرود free"),
     ],
 )
 def test_subjects_are_decoded(header, subject):
