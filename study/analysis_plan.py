@@ -90,12 +90,16 @@ def problems(study: Study) -> Problems:
         for name in names:
             if name in derived and name not in TRIAL_COLUMNS:
                 yield f"{section}.{name}", "the analyses derive a column of this name. Rename it."
+    seen: dict[str, str] = {}
     for name, analysis in study.analyses.items():
-        for setting, problem in _analysis_problems(study, analysis):
+        # Figures are filed under these names, and some disks ignore letter case.
+        if seen.setdefault(name.lower(), name) != name:
+            yield f"analyses.{name}", f"{seen[name.lower()]} has the same letters. Rename one."
+        for setting, problem in analysis_problems(study, analysis):
             yield f"analyses.{name}.{setting}", problem
 
 
-def _analysis_problems(study: Study, analysis: Analysis) -> Problems:
+def analysis_problems(study: Study, analysis: Analysis) -> Problems:
     recorded = outcomes(study)
     known = {"between": between_factors(study), "within": within_factors(study)}
     outcome = recorded.get(analysis.outcome)
@@ -131,14 +135,17 @@ def _analysis_problems(study: Study, analysis: Analysis) -> Problems:
                 yield "outcome", f'it has one value a person, so "{name}" cannot apply. Remove it.'
     if outcome and outcome.kind == "share" and (analysis.equivalence or 0) >= 1:
         yield "equivalence", "this outcome is a share. For five percentage points, write 0.05."
-    for number, follow_up in enumerate(analysis.follow_ups, 1):
-        names = [follow_up.compare, *follow_up.by]
+    uses = {
+        f"follow_ups[{number}]": [follow_up.compare, *follow_up.by]
+        for number, follow_up in enumerate(analysis.follow_ups, 1)
+    }
+    for place, names in (uses | {"also_plot": analysis.also_plot}).items():
         for name in names:
             if name not in analysis.factors:
-                problem = f"is not a factor of this analysis. {suggest(name, analysis.factors)}"
-                yield f"follow_ups[{number}]", f'"{name}" {problem}'
+                remedy = suggest(name, analysis.factors)
+                yield place, f'"{name}" is not a factor of this analysis. {remedy}'
             elif names.count(name) > 1:
-                yield f"follow_ups[{number}]", f'"{name}" is named twice. Remove one.'
+                yield place, f'"{name}" is named twice. Remove one.'
 
 
 def joined(words: Sequence[str], last: str = "and") -> str:
@@ -152,7 +159,9 @@ def capitalized(text: str) -> str:
 def analysis_title(study: Study, analysis: Analysis) -> str:
     by = f" by {joined(list(map(spoken, analysis.factors)))}" if analysis.factors else ""
     only = f" ({selection(analysis)})" if analysis.where else ""
-    return analysis.title or capitalized(f"{outcomes(study)[analysis.outcome].label}{by}{only}")
+    outcome = outcomes(study).get(analysis.outcome)
+    label = outcome.label if outcome else spoken(analysis.outcome)
+    return analysis.title or capitalized(f"{label}{by}{only}")
 
 
 def selection(analysis: Analysis) -> str:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from study.columns import MODEL_OUTCOMES
 from study.definition import Study
 from study.sections.trial import TrialSettings
 
 SPLIT = "_split"
 YES_NO = ["yes", "no"]
-MODEL_OUTCOMES = ["hit", "miss", "false_alarm", "correct_rejection"]
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def within_factors(study: Study) -> dict[str, list[str]]:
     if study.items:
         found |= {"truth": study.options} | dict.fromkeys(YES_NO_FACTORS, YES_NO)
     if len(study.options) == 2:
-        found["model_outcome"] = MODEL_OUTCOMES
+        found["model_outcome"] = list(MODEL_OUTCOMES.values())
     return found
 
 

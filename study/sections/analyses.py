@@ -72,6 +72,7 @@ class Analysis(Section):
         default=None, gt=0, description="The smallest difference that matters, in outcome units."
     )
     trial_model: bool = Field(default=True, description="Also fit a trial-level mixed model.")
+    also_plot: Names = Field(default=[], description="Factors to draw alone, over the others.")
 
     @property
     def factors(self) -> list[str]:

@@ -1,0 +1,187 @@
+"""From a study's raw tables to the ones that are analysed, counting what each rule drops."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.trimming import above_median, trim
+from study.dataset import Dataset
+from study.definition import Study
+from study.errors import InputError, suggest
+from study.sections.analyses import Cleaning
+from study.variables import SPLIT, YES_NO_FACTORS, between_factors, outcomes, scales, within_factors
+
+STILL_ACTIVE = "Still taking part"
+_STATUSES = {
+    "active": STILL_ACTIVE,
+    "timed_out": "Did not finish",
+    "screened_out": "Failed the comprehension check",
+    "withdrawn": "Withdrew",
+    "erased": "Had their data erased",
+}
+UNFINISHED = list(_STATUSES.values())
+Rules = Iterator[tuple[str, pd.Series]]
+
+
+@dataclass(frozen=True, repr=False)
+class Cleaned:
+    """The people and experimental trials that the cleaning rules keep.
+
+    The tables have the export's columns, with factors as categoricals in the study's order.
+    `participants` adds `SCALE_split` and a `questionnaire.question` column for each rating or
+    number. `trials` adds `switched`, `timed_out`, and each person's scores and splits.
+    """
+
+    trials: pd.DataFrame
+    participants: pd.DataFrame
+    answers: pd.DataFrame
+    excluded: pd.DataFrame  # everyone else, with a `reason`
+    dropped_trials: pd.DataFrame  # of the people kept: participant, position, ms, reason
+    steps: pd.DataFrame  # unit, rule, dropped, left
+    medians: dict[str, float]  # of each scale
+
+    def __repr__(self) -> str:
+        kept = f"{len(self.participants):,} participants and {len(self.trials):,} trials"
+        return f"{kept}\n{self.steps.to_string(index=False)}"
+
+
+def clean(dataset: Dataset, rules: Cleaning) -> Cleaned:
+    """Exclude people, then trials. Everyone in `dataset` is pooled."""
+    studies = [version.study for version in reversed(dataset.versions)]
+    levels = _levels(studies)
+    everyone = _with_factors(dataset.participants, levels)
+    reasons, steps = _apply(_people_rules(everyone, rules, studies), everyone, "participants")
+    people = everyone[reasons.isna()].reset_index(drop=True)
+    answers = dataset.answers[dataset.answers["participant"].isin(people["participant"])]
+    medians = _add_scores(people, answers, studies)
+
+    raw = dataset.trials
+    used = raw["participant"].isin(people["participant"]) & (raw["kind"] == "experimental")
+    trials = _with_factors(raw[used & raw["correct"].notna()], levels)
+    trials["timed_out"] = trials["answer"].isna().astype("Int64")
+    if "first_answer" in trials:
+        disagreed = trials["first_answer"].notna() & (trials["first_answer"] != trials["advice"])
+        trials["switched"] = trials["complied"].where(disagreed)
+    ms = trials["rt_ms"].where(trials["timed_out"] == 0)
+    # Keeping a first answer is rightly quick, so a trial's two times count together.
+    ms = ms + trials["first_rt_ms"].fillna(0) if "first_rt_ms" in trials else ms
+    why, trial_steps = _apply(_trial_rules(trials, ms, rules), trials, "trials")
+    scores = [name + suffix for name in medians for suffix in ("", SPLIT)]
+    return Cleaned(
+        trials=trials[why.isna()].merge(people[["participant", *scores]], on="participant"),
+        participants=people,
+        answers=answers.reset_index(drop=True),
+        excluded=everyone.assign(reason=reasons)[reasons.notna()],
+        dropped_trials=trials[["participant", "position"]].assign(ms=ms, reason=why)[why.notna()],
+        steps=pd.DataFrame(steps + trial_steps, columns=["unit", "rule", "dropped", "left"]),
+        medians=medians,
+    )
+
+
+def as_factor(table: pd.DataFrame, name: str) -> pd.Series:
+    """Return a column as analyses name its levels: a 1 or 0 is yes or no."""
+    if name not in table:
+        return pd.Series(pd.Categorical([None] * len(table)), index=table.index)
+    if name not in YES_NO_FACTORS:
+        return table[name]
+    codes = (1 - table[name]).fillna(-1).to_numpy(dtype=np.int8)
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(["yes", "no"])), index=table.index)
+
+
+def _levels(studies: Sequence[Study]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for study in studies:
+        for name, levels in (between_factors(study) | within_factors(study)).items():
+            found[name] = list(dict.fromkeys(found.get(name, []) + levels))
+    return {name: levels for name, levels in found.items() if name not in YES_NO_FACTORS}
+
+
+def _with_factors(table: pd.DataFrame, levels: dict[str, list[str]]) -> pd.DataFrame:
+    table = table.reset_index(drop=True)
+    for name in levels.keys() & set(table):
+        if strangers := set(table[name].dropna().unique()) - set(levels[name]):
+            stranger = min(strangers)
+            raise InputError(
+                f'Column {name} holds "{stranger}", which is not one of its levels. '
+                + suggest(stranger, levels[name])
+            )
+        table[name] = pd.Categorical(table[name], levels[name])
+    return table
+
+
+def _apply(
+    rules: Rules, table: pd.DataFrame, unit: str
+) -> tuple[pd.Series, list[tuple[str, str, int, int]]]:
+    """Return the first rule that each row breaks, and how many rows each rule dropped and left."""
+    first, names, steps = np.full(len(table), -1), [], []
+    for rule, broken in rules:
+        dropped = broken.fillna(False).to_numpy(dtype=bool) & (first < 0)
+        first[dropped] = len(names)
+        names.append(rule)
+        steps.append((unit, rule, int(dropped.sum()), int((first < 0).sum())))
+    return pd.Series(pd.Categorical.from_codes(first, pd.Index(names, dtype="str"))), steps
+
+
+def _people_rules(people: pd.DataFrame, rules: Cleaning, studies: Sequence[Study]) -> Rules:
+    finished = people["status"] == "completed"
+    status = people["status"].map(_STATUSES).fillna(_STATUSES["timed_out"]).where(~finished)
+    for reason in _STATUSES.values():
+        if (status == reason).any() or reason == _STATUSES["timed_out"]:
+            yield reason, status == reason
+    again = pd.Series(False, index=people.index)
+    for column in {"participant", "recruiter_id"} & set(people):
+        names = people.loc[finished, column].dropna()
+        again |= people[column].isin(names[names.duplicated()])
+    # Two rows of one name would otherwise share their trials.
+    again |= people["participant"].duplicated(keep=False)
+    if again.any():
+        yield "Took part more than once", again
+    if rules.drop_automated:
+        yield "Driven by a program", people["flags"].str.contains("automated")
+    if any(study.procedure.catch_trials for study in studies):
+        most = rules.max_catch_missed
+        missed = f"more than {most} catch trial{'s' * (most > 1)}" if most else "a catch trial"
+        yield f"Missed {missed}", people["catch_missed"] > most
+
+
+def _trial_rules(trials: pd.DataFrame, ms: pd.Series, rules: Cleaning) -> Rules:
+    if rules.drop_interrupted:
+        interrupted = ((trials["hidden"] == 1) | (trials["reloaded"] == 1)).fillna(False)
+        ms = ms.mask(interrupted)
+        yield "Tab hidden or page reloaded", interrupted
+    person = pd.factorize(trials["participant"])[0]
+    place = pd.Series(person).groupby(person).cumcount().to_numpy()
+    times = np.full((person.max(initial=0) + 1, place.max(initial=0) + 1), np.nan)
+    times[person, place] = ms.to_numpy(dtype=float)
+    trimmed = trim(times, rules)
+    for limit, rule, broken in (
+        (rules.idle_minutes, "{:g} minutes or longer", trimmed.idle),
+        (rules.max_seconds, "Longer than {:g} s", trimmed.slow),
+        (rules.max_sd, "More than {:g} SD from the person's mean", trimmed.outlying),
+    ):
+        if limit:
+            yield rule.format(limit), pd.Series(broken[person, place])
+
+
+def _add_scores(
+    people: pd.DataFrame, answers: pd.DataFrame, studies: Sequence[Study]
+) -> dict[str, float]:
+    """Add each scale's split and each numeric question to `people`, and return the medians."""
+    medians = {}
+    for scale in dict.fromkeys(name for study in studies for name in scales(study)):
+        scores = people[scale]
+        codes = np.full(len(people), -1)
+        if scores.notna().any():
+            codes = np.where(scores.notna(), above_median(scores.to_numpy()), -1)
+        people[scale + SPLIT] = pd.Categorical.from_codes(codes, pd.Index(["low", "high"]))
+        medians[scale] = float(scores.dropna().median())
+    asked = answers["questionnaire"] + "." + answers["question"]
+    values = pd.to_numeric(answers["answer"], errors="coerce").astype(float)
+    if "points" in answers:
+        values = answers["points"].astype(float).fillna(values)
+    for name in dict.fromkeys(n for study in studies for n in outcomes(study) if "." in n):
+        given = values[asked == name].groupby(answers["participant"][asked == name]).first()
+        people[name] = people["participant"].map(given).astype(float)
+    return medians

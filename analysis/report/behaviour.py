@@ -1,0 +1,165 @@
+"""What people did in each condition, and how they relied on the advice."""
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from analysis.cleaning import Cleaned
+from analysis.document import BLANK, number
+from analysis.reliance import Reliance, reliance
+from analysis.reliance_measures import LEGEND
+from analysis.report import wording as say
+from analysis.report.figures import scatter_figure
+from analysis.report.page import Page
+from analysis.report.sample import arms_of
+from analysis.style import COLOURS
+from study.definition import Study
+from study.variables import TRIAL_OUTCOMES, outcomes, spoken
+
+MAX_ROWS = 300
+_NAMES = {
+    "over_reliance": "Over-reliance",
+    "under_reliance": "Under-reliance",
+    "rair": "RAIR",
+    "rsr": "RSR",
+    "d_prime": "d′",
+}
+_BY_FACTOR = ("accuracy", "over_reliance", "under_reliance", "switch_fraction", "rair", "rsr")
+
+
+def write_conditions(page: Page, study: Study, data: Cleaned) -> None:
+    trials, factors = data.trials, [*study.between, *study.within]
+    names = [
+        name for name in ("correct", "rt_ms", "complied", "confidence") if name in outcomes(study)
+    ]
+    values = trials[names].astype(float)
+    values["rt_ms"] = values["rt_ms"].where(values["correct"] == 1)
+    keys = [trials[name] for name in factors] or [pd.Series("all", trials.index)]
+    people = values.groupby([*keys, trials["participant"]], observed=True).mean()
+    grouped = people.groupby(level=list(range(len(keys))), observed=True)
+    means, sds, sizes = grouped.mean(), grouped.std(), grouped.size()
+    levels = sizes.index.to_frame(index=False)[factors]
+    shown = levels.rename(columns=lambda name: say.heading(name) + " ")
+    shown[say.italic("n")] = sizes.to_numpy()
+    kept = {"participants": sizes.to_numpy()}
+    for name in names:
+        outcome = TRIAL_OUTCOMES[name]
+        kept |= {f"{name}_mean": means[name].to_numpy(), f"{name}_sd": sds[name].to_numpy()}
+        shown[say.measure(outcome)] = [
+            None if np.isnan(mean) else f"{say.amount(mean, outcome)} ({say.amount(sd, outcome)})"
+            for mean, sd in zip(means[name], sds[name], strict=True)
+        ]
+    page.keep(
+        "conditions", pd.concat([levels, pd.DataFrame(kept, index=range(len(sizes)))], axis=1)
+    )
+    page.table(
+        shown,
+        "Mean (SD) in each condition, over participants' means",
+        note="Response times are of correct trials. Compliance is giving the answer that the "
+        "model advised.",
+        most=MAX_ROWS,
+    )
+
+
+def write_reliance(page: Page, study: Study, data: Cleaned) -> None:
+    answered = data.trials[data.trials["timed_out"] == 0]
+    if not answered["advice"].notna().any():
+        return
+    first = "first_answer" if "switched" in outcomes(study) else None
+    factors = [*study.between, *study.within]
+    roles = ["participant", "truth", "advice", "answer", *filter(None, [first])]
+    table = answered[roles + factors].astype("category")
+    two = table["truth"].nunique() == len(study.options) == 2
+
+    def measured(*by: str) -> Reliance:
+        return reliance(
+            table,
+            id="participant",
+            truth="truth",
+            advice="advice",
+            answer="answer",
+            first_answer=first,
+            by=by,
+            positive=study.options[0] if two else None,
+        )
+
+    page.heading("Reliance on the advice")
+    overall = measured()
+    page.keep("reliance", overall.overall, factor="", level="")
+    page.keep("reliance_by_participant", overall.participants)
+    _write_overall(page, overall, study.options[0] if two else None)
+    groups: dict[str, dict[str, object]] = {}
+    for factor in factors:
+        found = measured(factor)
+        rows = found.groups.dropna(subset=found.by)
+        levels = rows.pop(found.by[0])
+        page.keep("reliance", rows, factor=factor, level=levels)
+        for level, row in zip(levels, rows.to_dict("records"), strict=True):
+            if row["measure"] in _BY_FACTOR:
+                line = groups.setdefault(f"{say.heading(factor)}: {level}", {})
+                line[_name(row["measure"])] = _with_interval(row)
+    if groups:
+        page.table(
+            [{"Level": level} | line for level, line in groups.items()],
+            "Reliance at each level of each factor, with 95% intervals",
+            note="Every measure, with its counts, is in tables/reliance.csv.",
+        )
+    _draw(page, study, data, overall.participants)
+
+
+def _name(measure: str) -> str:
+    return _NAMES.get(measure, say.heading(measure))
+
+
+def _with_interval(row: say.Row) -> Markup | None:
+    if np.isnan(row["value"]):
+        return None
+    ends = say.interval(say.bounded(row["ci_low"]), say.bounded(row["ci_high"]))
+    return Markup('{} <span class="small">{}</span>').format(say.bounded(row["value"]), ends)
+
+
+def _write_overall(page: Page, found: Reliance, signal: str | None) -> None:
+    rows = [
+        {
+            "Measure": _name(row["measure"]),
+            "Formula": row["formula"],
+            "Trials": None if pd.isna(row["n"]) else f"{row['count']:,} of {row['n']:,}",
+            "Value": row["value"],
+            "95% CI": say.interval(*(_value(row[end]) for end in ("ci_low", "ci_high"))),
+        }
+        for row in found.overall.to_dict("records")
+    ]
+    page.paragraph(
+        "Over-reliance is following wrong advice, and under-reliance is rejecting right advice. "
+        "The measures pool the trials that were answered, and their intervals treat each "
+        "participant as a cluster."
+    )
+    note = LEGEND + (f" The signal (+) is {signal}." if signal else "")
+    page.table(rows, "Reliance over all conditions", formats={"Value": ".3f"}, note=note)
+
+
+def _value(value: float) -> str:
+    return BLANK if np.isnan(value) else number(value, ".3f")
+
+
+def _draw(page: Page, study: Study, data: Cleaned, people: pd.DataFrame) -> None:
+    people = people.dropna(subset=["over_reliance", "under_reliance"])
+    if people.empty:
+        return
+    arms = arms_of(study, data.participants.set_index("participant"))
+    arms = arms.loc[list(people["participant"])].cat.remove_unused_categories()
+    few = len(arms.cat.categories) <= len(COLOURS)
+    figure = scatter_figure(
+        people["under_reliance"].to_numpy(),
+        people["over_reliance"].to_numpy(),
+        arms.cat.codes.to_numpy() * few,
+        list(arms.cat.categories) if few else [""],
+        legend=" / ".join(map(spoken, study.between)),
+        axis_names=(
+            "Under-reliance: right advice rejected",
+            "Over-reliance: wrong advice followed",
+        ),
+        shares=True,
+    )
+    note = "The top left is always following the advice, and the bottom left is never erring."
+    page.plot(figure, "reliance-by-participant", "Each participant's reliance", note)

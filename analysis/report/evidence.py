@@ -1,0 +1,86 @@
+"""What a p value cannot say: whether a difference is absent, and how a score goes with it."""
+
+from functools import reduce
+from itertools import combinations
+from math import comb, prod
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.cells import CellMeans, Factors
+from analysis.f_tests import Floats, fit_groups
+from analysis.intervals import t_margin
+
+ALPHA = 0.05
+CAUCHY_SCALE = 0.5**0.5
+MAX_DIFFERENCES = 20_000
+
+
+def equivalence(cells: CellMeans, effects: list[str], bound: float) -> pd.DataFrame:
+    """Test that every difference in each effect lies within ±bound, by two one-sided tests.
+
+    A main effect's differences are between pairs of marginal means, and an interaction's are
+    differences of those. All must pass, so the largest p stands for the effect uncorrected.
+    """
+    fit = fit_groups(cells.means, cells.groups, prod(map(len, cells.between.values())))
+    factors, rows = cells.between | cells.within, []
+    for effect in effects:
+        names = effect.split(":")
+        if prod(comb(len(factors[name]), 2) for name in names) > MAX_DIFFERENCES:
+            continue
+        groups, within = _differences(cells.between, names), _differences(cells.within, names)
+        estimates = (groups @ fit.means @ within.T).ravel()
+        variances = ((within @ (fit.residuals.T @ fit.residuals)) * within).sum(axis=1) / fit.df
+        se = np.sqrt(np.outer((groups**2 / fit.sizes).sum(axis=1), variances.clip(1e-300))).ravel()
+        p = special.stdtr(fit.df, (np.abs(estimates) - bound) / se)
+        margin = special.stdtrit(fit.df, 1 - ALPHA) * se
+        size = np.abs(estimates)
+        rows.append((effect, len(p), size.max(), (size + margin).max(), bound, p.max()))
+    return pd.DataFrame(rows, columns=["effect", "differences", "largest", "limit", "bound", "p"])
+
+
+def _differences(factors: Factors, compared: list[str]) -> Floats:
+    """Return a row of weights for each difference, averaging over the other factors."""
+    parts = []
+    for name, levels in factors.items():
+        pairs = [a - b for a, b in combinations(np.eye(len(levels)), 2)]
+        parts.append(pairs if name in compared else [np.full(len(levels), 1 / len(levels))])
+    return np.asarray(reduce(np.kron, map(np.array, parts), np.ones((1, 1))), dtype=float)
+
+
+def null_bayes_factors(tests: pd.DataFrame) -> Floats:
+    """Return BF01 for each row of `Anova.t_tests`, with the JZS prior (Rouder et al., 2009)."""
+    paired = (tests["test"] == "paired").to_numpy()[:, None]
+    a, b, d = (tests[name].to_numpy(dtype=float)[:, None] for name in ("n_a", "n_b", "d"))
+    n, df = np.where(paired, a, a * b / (a + b)), np.maximum(np.where(paired, a - 1, a + b - 2), 1)
+    # Over the logarithm of g the integrand is smooth and dies away, so a plain sum is exact.
+    step = 0.2
+    g = np.exp(np.arange(-8, 30, step))
+    widened = 1 + n * g * CAUCHY_SCALE**2
+    log_ratio = (df + 1) / 2 * (np.log1p(d**2 * n / df) - np.log1p(d**2 * n / (widened * df)))
+    terms = log_ratio - np.log(2 * np.pi * g * widened) / 2 - 1 / (2 * g)
+    return np.asarray(np.exp(-special.logsumexp(terms, axis=1)) / step)
+
+
+def slope(outcome: Floats, score: Floats, groups: Floats) -> dict[str, float] | None:
+    """Regress people's outcomes on a score, with a mean for each group."""
+    centred = pd.DataFrame({"y": outcome, "x": score})
+    y, x = (centred - centred.groupby(groups).transform("mean")).to_numpy().T
+    df = len(y) - len(np.unique(groups)) - 1
+    if df < 1 or not np.ptp(x) or not np.ptp(y):
+        return None
+    estimate = x @ y / (x @ x)
+    se = np.sqrt(np.square(y - estimate * x).sum() / df / (x @ x))
+    if not se:
+        return None
+    margin, t = float(t_margin(se, np.array(float(df)))), estimate / se
+    return {
+        "estimate": estimate,
+        "ci_low": estimate - margin,
+        "ci_high": estimate + margin,
+        "t": t,
+        "df": df,
+        "p": 2 * special.stdtr(df, -abs(t)),
+        "r": t / np.sqrt(t**2 + df),
+    }

@@ -1,0 +1,104 @@
+"""What a reader must know first, and whether the conclusions depend on trimming."""
+
+import pandas as pd
+
+from analysis.cleaning import Cleaned
+from analysis.document import p_value
+from analysis.report import wording as say
+from analysis.report.evidence import ALPHA
+from analysis.report.page import Page
+from analysis.report.results import Result
+from analysis.scope import Scope
+from study.analysis_plan import analysis_title, capitalized, joined
+
+BANNERS = {
+    "simulated": "Simulated data. No real person took part: these results show only what the "
+    "simulation was told to do.",
+    "pilot": "Pilot data, kept apart from the main study's.",
+}
+_KINDS = {"equivalence": "Equivalence: ", "slope": "Continuous: "}
+
+
+def write_summary(
+    page: Page,
+    scope: Scope,
+    data: Cleaned,
+    results: list[Result],
+    survival: dict[str, pd.DataFrame],
+) -> None:
+    page.heading("Summary")
+    for caution in scope.cautions():
+        page.note(caution, warning=True)
+    started = len(scope.dataset.participants)
+    tiles = {f"participants analysed, of {started:,}": f"{len(data.participants):,}"}
+    if len(data.trials):
+        tiles["trials analysed"] = f"{len(data.trials):,}"
+        tiles["of answers were right"] = f"{data.trials['correct'].mean():.1%}"
+        if data.trials["complied"].notna().any():
+            tiles["followed the advice"] = f"{data.trials['complied'].mean():.1%}"
+    page.tiles(tiles)
+    rows = []
+    for result in results:
+        changed = " (changed)" * (result.name in scope.changes)
+        row: dict[str, object] = {
+            "Analysis": analysis_title(scope.study, result.analysis) + changed,
+            say.italic("n"): len(result.cells.people) if result.cells else None,
+            "Significant effects": _headline(result),
+        }
+        if survival:
+            found = survival.get(result.name)
+            row["Same untrimmed"] = None if found is None else bool(found["survives"].all())
+        rows.append(row)
+    if rows:
+        page.table(rows, "The planned analyses at a glance")
+    conditions = [each for arm in scope.study.conditions for each in arm]
+    if any(each.wrong_advice == "real_errors" and each.advice_accuracy < 1 for each in conditions):
+        page.note(
+            "Some wrong advice is the model's own errors. Those belong to their items, so any "
+            "comparison of right with wrong advice also compares different items."
+        )
+
+
+def _headline(result: Result) -> str:
+    if result.skipped:
+        return f"Skipped. {result.skipped}"
+    if result.anova is None:
+        return "No factor to test"
+    found = result.effects.loc[result.effects["p_used"] < ALPHA, "effect"]
+    return capitalized("; ".join(map(say.effect_name, found))) or "None"
+
+
+def write_survival(page: Page, survival: dict[str, pd.DataFrame]) -> None:
+    page.heading("Without trimming")
+    for name, table in survival.items():
+        page.keep("untrimmed", table, analysis=name)
+    tests = pd.concat(survival, names=["analysis"]).reset_index(level=0)
+    turned = tests[~tests["survives"]]
+    outcome = f"{len(turned):,} changed, in {joined(list(turned['analysis'].unique()))}"
+    page.paragraph(
+        "Every test on participants' means was run again with no trial dropped for its response "
+        f"time. Of {say.counted(len(tests), 'conclusion')}, {outcome if len(turned) else 'none changed'}."
+    )
+    if len(turned):
+        _write_tests(page, turned, "Conclusions that depend on trimming")
+    with page.folded("Every ANOVA effect, with and without trimming"):
+        note = "Comparisons and equivalence tests are in tables/untrimmed.csv."
+        _write_tests(page, tests[tests["kind"] == "effect"], "ANOVA effects", note)
+
+
+def _write_tests(page: Page, tests: pd.DataFrame, caption: str, note: str = "") -> None:
+    def verdict(words: str, p: float) -> str | None:
+        return None if pd.isna(p) else f"{words} ({p_value(p)})"
+
+    rows = [
+        {
+            "Analysis": row["analysis"],
+            "Test": capitalized(row["test"])
+            if row["kind"] == "comparison"
+            else _KINDS.get(row["kind"], "") + say.heading(row["test"]),
+            "As planned (p)": verdict(row["verdict"], row["p"]),
+            "Untrimmed (p)": verdict(row["verdict_untrimmed"], row["p_untrimmed"]),
+        }
+        for row in tests.to_dict("records")
+    ]
+    page.table(rows, caption, note=note, most=300)

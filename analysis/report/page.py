@@ -1,0 +1,67 @@
+"""The report being written: its page, and the figures and tables that go beside it."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis import style
+from analysis.document import Document
+from study.spreadsheets import write_csv
+
+# Lists this report's files, so that the next one can remove those that no longer apply.
+WRITTEN = ".written"
+ANOVA_COLUMNS = ["analysis", "effect", "df1", "df2", "F", "p", "eps_gg", "p_gg", "n"]
+_STYLE = """
+.bar { display: block; width: 7rem; height: 0.7rem; margin-top: 0.35rem; background: var(--rule); }
+.bar i { display: block; height: 100%; background: #0072b2; }
+"""
+
+
+class Page(Document):
+    def __init__(self, folder: Path, title: str, *, subtitle: str, banner: str):
+        super().__init__(title, subtitle=subtitle, banner=banner, style=_STYLE)
+        self.folder = folder
+        self._kept: dict[str, list[pd.DataFrame]] = defaultdict(list)
+
+    def plot(self, figure: Figure, name: str, caption: str, note: str = "") -> None:
+        self.figure(style.save(figure, self.folder / "figures" / name), caption, note=note)
+
+    def keep(self, name: str, table: pd.DataFrame, **labels: object) -> None:
+        """Add rows to `tables/NAME.csv`, with `labels` as their first columns."""
+        if len(table.columns):
+            self._kept[name].append(table.assign(**labels)[[*labels, *table.columns]])
+
+    def finish(self) -> dict[str, pd.DataFrame]:
+        tables = {"anova": pd.DataFrame(columns=ANOVA_COLUMNS)}
+        for name, parts in self._kept.items():
+            filled = [part for part in parts if len(part)] or parts
+            tables[name] = pd.concat(filled, ignore_index=True)
+        for part in ("figures", "tables"):
+            (self.folder / part).mkdir(exist_ok=True)
+        for name, table in tables.items():
+            write_csv(table, self.folder / "tables" / f"{name}.csv")
+        self.write(self.folder / "report.html")
+        return tables
+
+
+def publish(draft: Path, out: Path) -> None:
+    """Move a finished report in. Files that the researcher put there stay."""
+    record = out / WRITTEN
+    earlier = record.read_text(encoding="utf-8").splitlines() if record.is_file() else []
+    names = sorted(path.relative_to(draft).as_posix() for path in draft.glob("*/*"))
+    for part in ("figures", "tables"):
+        (out / part).mkdir(exist_ok=True)
+        for path in (out / part).iterdir():
+            if f"{part}/{path.name}" in set(earlier) - set(names):
+                path.unlink()
+    record.write_text("\n".join(names), encoding="utf-8")
+    for name in [*names, "report.html"]:
+        (draft / name).replace(out / name)
+
+
+def as_cell(levels: Mapping[str, object]) -> str:
+    """Write a combination of levels as one cell of a CSV table."""
+    return "; ".join(f"{factor}={level}" for factor, level in levels.items())

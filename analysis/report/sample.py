@@ -1,0 +1,136 @@
+"""Who took part, who was excluded at each step, and whether the arms lost people alike."""
+
+from textwrap import fill
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+from matplotlib.figure import Figure
+from scipy import special
+
+from analysis.cleaning import STILL_ACTIVE, UNFINISHED, Cleaned
+from analysis.report import wording as say
+from analysis.report.evidence import ALPHA
+from analysis.report.figures import flow_figure
+from analysis.report.page import Page
+from analysis.scope import Scope
+from study.analysis_plan import joined
+from study.definition import Study, named
+from study.variables import spoken
+
+MAX_ARM_BOXES = 4
+PERMUTATIONS = 20_000
+
+
+def arms_of(study: Study, people: pd.DataFrame) -> pd.Series:
+    """Return each person's arm, by name, as a categorical in the study's order."""
+    levels = people[list(study.between)].astype(object).fillna("none").to_dict("records")
+    names = [named(each) for each in levels] if study.between else ["all"] * len(people)
+    order = pd.Index(list(dict.fromkeys([*map(named, study.arms), *names])))
+    return pd.Series(pd.Categorical(names, order), index=people.index)
+
+
+def arm_heading(study: Study) -> str:
+    return " / ".join(map(say.heading, study.between))
+
+
+def write_sample(page: Page, scope: Scope, data: Cleaned) -> None:
+    study, people = scope.study, data.participants
+    page.heading("Participants")
+    page.keep("cleaning", data.steps)
+    page.keep("excluded", data.excluded[["participant", "version", *study.between, "reason"]])
+    page.plot(_flow(study, data), "participant-flow", "The flow of participants")
+    if len(study.arms) > 1:
+        _write_attrition(page, study, data)
+    if len(data.excluded):
+        with page.folded(f"Who was excluded ({len(data.excluded):,})"):
+            names = data.excluded.groupby("reason", observed=True)["participant"].agg(", ".join)
+            page.facts(names.to_dict())
+    flags = people["flags"].dropna().str.split().explode().value_counts().sort_index()
+    if len(flags):
+        counts = joined([f"{spoken(str(flag))} ({count:,})" for flag, count in flags.items()])
+        page.note(f"Flags on people who were kept, as defined in the export's codebook: {counts}.")
+    if study.items:
+        _write_trials(page, data)
+
+
+def _flow(study: Study, data: Cleaned) -> Figure:
+    steps = data.steps[(data.steps["unit"] == "participants") & (data.steps["dropped"] > 0)]
+    lines = steps["rule"] + ": " + steps["dropped"].map("{:,}".format).astype("str")
+    early = steps["rule"].isin(UNFINISHED)
+    kept, started = len(data.participants), len(data.participants) + len(data.excluded)
+    finished = started - steps.loc[early, "dropped"].sum()
+    sizes = arms_of(study, data.participants).value_counts(sort=False)
+    arms = [
+        fill(str(name), 70 // len(sizes), max_lines=3, placeholder="…") + f"\nn = {size:,}"
+        for name, size in sizes.items()
+    ]
+    stages = [
+        (f"Consented\nn = {started:,}", list(lines[early])),
+        (f"Finished\nn = {finished:,}", list(lines[~early])),
+        (f"Analysed\nn = {kept:,}", []),
+    ]
+    return flow_figure(stages, arms if 1 < len(arms) <= MAX_ARM_BOXES else [])
+
+
+def _write_attrition(page: Page, study: Study, data: Cleaned) -> None:
+    everyone = pd.concat([data.participants[list(study.between)], data.excluded], ignore_index=True)
+    arms, reason = arms_of(study, everyone), everyone["reason"]
+    table = pd.DataFrame({"Consented": arms.value_counts(sort=False)})
+    for name in data.excluded["reason"].cat.remove_unused_categories().cat.categories:
+        table[name] = arms[reason == name].value_counts(sort=False)
+    table["Analysed"] = arms[reason.isna()].value_counts(sort=False)
+    decided = table["Consented"] - table.get(STILL_ACTIVE, 0)
+    lost = decided - table["Analysed"]
+    table["Lost"] = lost / decided.where(decided > 0)
+    page.keep("attrition", table.rename_axis("arm").reset_index())
+    page.table(
+        table.rename_axis(arm_heading(study) + " ").reset_index(),
+        "Attrition by arm",
+        formats={"Lost": ".1%"},
+        note="Those still taking part count as neither kept nor lost." * (STILL_ACTIVE in table),
+    )
+    lost, decided = lost[decided > 0], decided[decided > 0]
+    if len(lost) > 1 and 0 < lost.sum() < decided.sum():
+        statistic, p, permuted = attrition_test(lost.to_numpy(), decided.to_numpy())
+        verdict = "<b>differed</b>" if p < ALPHA else "did not differ significantly"
+        text = Markup(
+            f"The share lost {verdict} between the arms, χ²({{}}, <i>N</i> = {{:,}}) = {{:.2f}}, {{}}{{}}."
+        )
+        how = " by permutation, as the counts are small" * permuted
+        page.paragraph(text.format(len(lost) - 1, decided.sum(), statistic, say.p_is(p), how))
+
+
+def attrition_test(lost: np.ndarray, sizes: np.ndarray) -> tuple[float, float, bool]:
+    """Return Pearson's χ², its p, and whether small counts made that a permutation test's."""
+    share = lost.sum() / sizes.sum()
+
+    def statistic(counts: np.ndarray) -> np.ndarray:
+        return np.asarray(((counts - share * sizes) ** 2 / (sizes * share * (1 - share))).sum(-1))
+
+    found = float(statistic(lost))
+    if sizes.min() * min(share, 1 - share) >= 5:
+        return found, float(special.chdtrc(len(sizes) - 1, found)), False
+    draws = np.random.default_rng(0).multivariate_hypergeometric(sizes, lost.sum(), PERMUTATIONS)
+    return found, float(((statistic(draws) >= found - 1e-9).sum() + 1) / (PERMUTATIONS + 1)), True
+
+
+def _write_trials(page: Page, data: Cleaned) -> None:
+    dropped, steps = data.dropped_trials, data.steps[data.steps["unit"] == "trials"]
+    total = len(data.trials) + len(dropped)
+    text = f"Those analysed gave {total:,} experimental trials; catch and practice trials are set aside."
+    if steps.empty:
+        text += " The study declares no trimming, so none was dropped."
+    elif len(dropped):
+        each = dropped["participant"].value_counts()
+        text += (
+            f" The rules below dropped {len(dropped):,} ({len(dropped) / total:.1%}), from "
+            f"{say.counted(len(each), 'participant')}, and at most {each.max()} from any one."
+        )
+    if late := int(data.trials["timed_out"].sum()):
+        text += f" Time ran out on {late:,}, which count as incorrect and have no response time."
+    page.paragraph(text)
+    if len(steps):
+        page.keep("dropped_trials", dropped)
+        shown = steps[["rule", "dropped", "left"]].rename(columns=str.capitalize)
+        page.table(shown, "Trials dropped by each rule, in order")

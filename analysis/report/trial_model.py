@@ -1,0 +1,189 @@
+"""The mixed model that stands beside an ANOVA: its terms, its fit and its tables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from math import prod
+
+import numpy as np
+import pandas as pd
+from scipy import linalg
+
+from analysis.cells import Codes
+from analysis.f_tests import Floats
+from analysis.intervals import t_margin
+from analysis.mixed.design import INTERCEPT, code_terms
+from analysis.mixed.formula import Node, label
+from analysis.report.selection import Selection
+from analysis.trial_models import Crossed, Fitted, fit_linear, fit_logistic
+from study.errors import InputError, listed
+from study.variables import spoken
+
+ADVICE = "advice_correct"
+MIN_PEOPLE = 6
+# People times cells times items, or trials times coefficients. Each takes about 50 bytes.
+MAX_SIZE = 20_000_000
+MAX_CELLS = 128
+
+
+@dataclass(frozen=True)
+class TrialModel:
+    formula: str
+    logistic: bool
+    tests: pd.DataFrame  # effect, df1, df2, F, p; a logistic model has chisq instead of df2 and F
+    coefficients: pd.DataFrame  # term, estimate, se, ci_low, ci_high, p
+    variances: pd.DataFrame  # term, sd
+    people: int
+    trials: int
+    notes: list[str]
+
+
+def trial_model(selection: Selection) -> TrialModel:
+    """Fit the ANOVA's effects to single trials, with scores in place of their median splits."""
+    table, logistic = selection.table, selection.outcome.kind == "share"
+    y, response = table[selection.dv].to_numpy(), selection.dv
+    if selection.outcome.kind == "time":
+        y, response = np.log(np.maximum(y, 1)), f"log({response})"
+    person = pd.factorize(table["participant"])[0]
+    if person.max() + 1 < MIN_PEOPLE:
+        raise InputError(f"It needs {MIN_PEOPLE} or more participants.")
+    _check_cells(selection, y, logistic=logistic)
+    X, names, hypotheses, fixed = _fixed_part(selection, person)
+    cell, terms = _random_part(selection, person)
+    item = pd.factorize(table["item"], use_na_sentinel=False)[0]
+    if cell.max() >= MAX_CELLS or prod(c.max() + 1 for c in (person, cell, item)) > MAX_SIZE:
+        raise InputError(
+            "With this many people, within cells and items it would not fit in memory."
+        )
+    crossed = Crossed(person, cell, item, list(terms.values()))
+    try:
+        with np.errstate(all="ignore"):
+            fit = (fit_logistic if logistic else fit_linear)(y, X, crossed)
+    except np.linalg.LinAlgError:
+        raise InputError("These data are too few or too alike to estimate it.") from None
+    random = dict(zip([*terms, "item", "residual"], fit.variances, strict=False))
+    kept = [f"(1 | {name})" for name, size in random.items() if size and name != "residual"]
+    notes = []
+    if vanished := [f"(1 | {name})" for name, size in random.items() if not size]:
+        notes.append(
+            f"The full model was singular: the variance of {listed(vanished)} was estimated as "
+            f"zero, so {'they were' if vanished[1:] else 'it was'} dropped."
+        )
+    return TrialModel(
+        formula=f"{response} ~ {' + '.join([*fixed, *kept])}",
+        logistic=logistic,
+        tests=_tests(fit, hypotheses, logistic=logistic),
+        coefficients=_coefficients(fit, names),
+        variances=pd.DataFrame({"term": list(random), "sd": np.sqrt(list(random.values()))}),
+        people=int(person.max()) + 1,
+        trials=len(y),
+        notes=notes,
+    )
+
+
+def _check_cells(selection: Selection, y: Floats, *, logistic: bool) -> None:
+    factors = [name for name in selection.factors if name not in selection.scales]
+    if not np.ptp(y):
+        raise InputError("The outcome never varies.")
+    if not factors:
+        return
+    columns = [selection.table[name].array for name in factors]
+    means = pd.Series(y).groupby(columns, observed=False).mean().rename_axis(factors)
+    for faulty, problem in (
+        (means.isna(), "There are no trials"),
+        (means.isin([0, 1]) & logistic, "The outcome never varies"),
+    ):
+        for cell in means[faulty].index.to_frame().head(1).to_dict("records"):
+            where = ", ".join(f"{spoken(str(name))} is {level}" for name, level in cell.items())
+            raise InputError(f"{problem} where {where}.")
+
+
+def _subsets(names: list[str]) -> Iterator[tuple[str, ...]]:
+    for size in range(1, len(names) + 1):
+        yield from combinations(names, size)
+
+
+def _fixed_part(
+    selection: Selection, person: Codes
+) -> tuple[Floats, list[str], dict[str, Floats], list[str]]:
+    """Return the design matrix, its columns' names, each effect's test, and the formula's terms."""
+    table, predictors = selection.table, {}
+    for factor in selection.factors:
+        if scale := selection.scales.get(factor):
+            each = table[scale].groupby(person).first()
+            predictors[scale] = (table[scale] - each.mean()) / each.std()
+        else:
+            predictors[factor] = table[factor]
+    if len(table) * prod(table[name].nunique() for name in selection.factors) > MAX_SIZE:
+        raise InputError("With this many trials and conditions it would not fit in memory.")
+    # Names of our own, since the coefficients of `a` and `a1` would clash.
+    nodes = {name: Node("name", f"{name}[") for name in predictors}
+    coded = code_terms(
+        [tuple(map(nodes.__getitem__, names)) for names in _subsets(list(predictors))],
+        {nodes[name]: values for name, values in predictors.items()},
+        intercept=True,
+    )
+    columns = {INTERCEPT: np.ones(len(table))}
+    for term in coded:
+        columns |= {_term_name(name, predictors): values for name, values in term.columns.items()}
+    blocks = {label(term.term).replace("[", ""): term.hypothesis for term in coded}
+    X = np.column_stack(list(columns.values()))
+    names, fixed = list(columns), [" * ".join(predictors) or "1"]
+    if not _independent(X):
+        raise InputError("Its factors overlap too much to be told apart in these data.")
+    # Centred, so that trials without advice are compared with the advice as it was on average.
+    right = (table[ADVICE] == "yes").astype(float).where(table[ADVICE].notna())
+    wider = np.column_stack([X, (right - right.mean()).fillna(0)])
+    if _independent(wider):
+        X, names, fixed = wider, [*names, ADVICE], [*fixed, ADVICE]
+        blocks[ADVICE] = np.ones((1, 1))
+    rows = linalg.block_diag(1, *blocks.values())
+    ends = np.cumsum([1, *map(len, blocks.values())])[:-1]
+    return X, names, dict(zip(blocks, np.split(rows, ends)[1:], strict=True)), fixed
+
+
+def _term_name(coded: str, predictors: dict[str, pd.Series]) -> str:
+    parts = (part.split("[") for part in coded.split(":"))
+    return ":".join(
+        f"{name}[{predictors[name].cat.categories[int(at) - 1]}]" if at else name
+        for name, at in parts
+    )
+
+
+def _independent(X: Floats) -> bool:
+    sizes = np.linalg.eigvalsh(X.T @ X)
+    return bool(sizes[0] > 1e-10 * sizes[-1])
+
+
+def _random_part(selection: Selection, person: Codes) -> tuple[Codes, dict[str, Codes]]:
+    """Return each trial's cell, and each cell's level in every term that varies by person."""
+    codes = selection.table[list(dict.fromkeys([*selection.within, ADVICE]))].apply(
+        lambda column: column.cat.codes
+    )
+    cell = codes.groupby(list(codes)).ngroup().to_numpy()
+    cells = codes.iloc[np.unique(cell, return_index=True)[1]]
+    terms = {"participant": np.zeros(len(cells), dtype=np.intp)}
+    for names in [*_subsets(selection.within), (ADVICE,)]:
+        levels = cells.groupby(list(names), sort=False).ngroup().to_numpy()
+        repeats = any(np.array_equal(levels, other) for other in terms.values())
+        effects = np.count_nonzero(np.bincount(person * len(cells) + levels[cell]))
+        # With one trial each, or one level a person, it cannot be told from the other terms.
+        if not repeats and person.max() + 1 < effects < len(cell):
+            terms[":".join(["participant", *names])] = levels
+    return cell, terms
+
+
+def _tests(fit: Fitted, hypotheses: dict[str, Floats], *, logistic: bool) -> pd.DataFrame:
+    rows = [(name, len(rows), *fit.test(rows)) for name, rows in hypotheses.items()]
+    tests = pd.DataFrame(rows, columns=["effect", "df1", "F", "df2", "p"])
+    if logistic:
+        return tests.assign(chisq=tests["F"] * tests["df1"])[["effect", "df1", "chisq", "p"]]
+    return tests[["effect", "df1", "df2", "F", "p"]]
+
+
+def _coefficients(fit: Fitted, names: list[str]) -> pd.DataFrame:
+    _, df, p = np.array([fit.test(row[None]) for row in np.eye(len(names))]).T
+    se = np.sqrt(fit.covariance.diagonal())
+    low, high = (fit.coefficients + sign * t_margin(se, df) for sign in (-1, 1))
+    columns = {"estimate": fit.coefficients, "se": se, "ci_low": low, "ci_high": high, "p": p}
+    return pd.DataFrame({"term": names, **columns})

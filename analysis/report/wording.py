@@ -1,0 +1,183 @@
+"""Results in APA style. A name that the researcher chose is always escaped."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup, escape
+
+from analysis.document import BLANK, number, p_value
+from analysis.report.evidence import ALPHA
+from study.analysis_plan import capitalized
+from study.columns import MODEL_OUTCOMES
+from study.variables import Outcome, spoken
+
+Row = Mapping[Hashable, Any] | Mapping[str, Any]
+
+ETA = Markup("η<sub>p</sub><sup>2</sup>")
+BF01 = Markup("BF<sub>01</sub>")
+
+
+def italic(symbol: str) -> Markup:
+    return Markup("<i>{}</i>").format(symbol)
+
+
+def sentences(parts: Iterable[str]) -> Markup:
+    return Markup(" ").join(parts)
+
+
+def series(parts: Iterable[str]) -> Markup:
+    *first, last = parts
+    return Markup(", ").join(first) + " and " + last if first else escape(last)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def level_name(level: str) -> str:
+    return spoken(level) if level in MODEL_OUTCOMES.values() else level
+
+
+def effect_name(effect: str) -> str:
+    return " × ".join(map(spoken, effect.split(":")))
+
+
+def heading(name: str) -> str:
+    return capitalized(effect_name(name))
+
+
+def measure(outcome: Outcome) -> str:
+    return capitalized(outcome.label) + {"time": " (ms)"}.get(outcome.kind, "")
+
+
+def bounded(value: float, digits: int = 2) -> str:
+    """Write a number that cannot pass 1, and so has no zero before its point."""
+    text = number(value, f".{digits}f")
+    return BLANK if np.isnan(value) else text.replace("0.", ".", 1)
+
+
+def amount(value: float, outcome: Outcome) -> str:
+    if np.isnan(value):
+        return BLANK
+    if outcome.kind == "share":
+        return bounded(value, 3)
+    return number(value, ",.0f" if outcome.kind == "time" else "")
+
+
+def with_unit(value: float, outcome: Outcome) -> str:
+    return amount(value, outcome) + ("\xa0ms" if outcome.kind == "time" else "")
+
+
+def interval(low: str, high: str) -> str:
+    return BLANK if BLANK in (low, high) else f"[{low},\xa0{high}]"
+
+
+def interval_of(row: Row, outcome: Outcome) -> str:
+    return interval(amount(row["ci_low"], outcome), amount(row["ci_high"], outcome))
+
+
+def degrees(df: float) -> str:
+    return f"{df:.0f}" if df == round(df) else f"{df:.2f}"
+
+
+def p_is(p: float) -> Markup:
+    text = p_value(p)
+    return italic("p") + (f" {text}" if text[0] in "<>" else f" = {text}").replace(" ", "\xa0")
+
+
+def f_test(row: Row) -> Markup:
+    epsilon = np.nan_to_num(row["eps_gg"], nan=1)
+    return Markup("<i>F</i>({},\xa0{})\xa0=\xa0{}, {}, {}\xa0=\xa0{}, 95%\xa0CI\xa0{}").format(
+        degrees(row["df1"] * epsilon),
+        degrees(row["df2"] * epsilon),
+        number(row["F"], ".2f"),
+        p_is(row["p_used"]),
+        ETA,
+        bounded(row["pes"], 3),
+        interval(bounded(row["pes_ci_low"], 3), bounded(row["pes_ci_high"], 3)),
+    )
+
+
+def t_test(row: Row, p: float) -> Markup:
+    statistic = Markup("<i>t</i>({})\xa0=\xa0{}, {}")
+    return statistic.format(degrees(row["df"]), number(row["t"], ".2f"), p_is(p))
+
+
+def effect_sentence(row: Row) -> Markup:
+    name = effect_name(row["effect"])
+    effect = f"The {name} interaction" if ":" in row["effect"] else f"The main effect of {name}"
+    if np.isnan(row["F"]):
+        return escape(f"{effect} could not be tested.")
+    verdict = Markup("<b>significant</b>") if row["p_used"] < ALPHA else "not significant"
+    return Markup("{} was {}, {}.").format(effect, verdict, f_test(row))
+
+
+def means_sentence(factor: str, means: Iterable[Row], outcome: Outcome) -> str:
+    parts = [
+        f"{with_unit(row['mean'], outcome)} {interval_of(row, outcome)} for "
+        + (f"{spoken(factor)} = " if row["level"] in ("yes", "no") else "")
+        + level_name(row["level"])
+        for row in means
+    ]
+    return Markup("The marginal means were {}.").format(series(parts))
+
+
+def pair_sentence(pair: Row, factor: str, by: Iterable[str], outcome: Outcome) -> Markup:
+    """Say a significant difference with the higher level first."""
+    sign = 1 if pair["estimate"] > 0 else -1
+    high, low = (level_name(pair[key]) for key in ("a", "b")[::sign])
+
+    def turned(*keys: str) -> list[float]:
+        return sorted(sign * pair[key] for key in keys)
+
+    where = [
+        f"{spoken(name)} was {level_name(at)}" for name, at in zip(by, pair["by"], strict=True)
+    ]
+    text = Markup("{} was higher for {} {} than for {}{}, by {}, 95%\xa0CI\xa0{}, {}").format(
+        capitalized(outcome.label),
+        spoken(factor),
+        high,
+        low,
+        " where " + series(where) if where else "",
+        with_unit(abs(pair["estimate"]), outcome),
+        interval(*(amount(end, outcome) for end in turned("ci_low", "ci_high"))),
+        t_test({"df": pair["df"], "t": abs(pair["t"])}, pair["p_adjusted"]),
+    )
+    if "d" in pair:
+        symbol = Markup("<i>d<sub>z</sub></i>") if pair["test"] == "paired" else italic("d")
+        ends = (number(end, ".2f") for end in turned("d_ci_low", "d_ci_high"))
+        text += Markup(", {}\xa0=\xa0{:.2f} {}").format(symbol, abs(pair["d"]), interval(*ends))
+    return text + "."
+
+
+def equivalence_sentence(row: Row, outcome: Outcome) -> Markup:
+    kind = "difference of differences" if ":" in row["effect"] else "difference"
+    bound = f"±{row['bound']:g}" + ("\xa0ms" if outcome.kind == "time" else "")
+    if row["p"] < ALPHA:
+        claim = Markup("Every {} lay <b>within the bounds</b> of {}").format(kind, bound)
+    else:
+        claim = escape(f"A {kind} beyond {bound} could not be ruled out")
+    largest = with_unit(row["largest"], outcome)
+    return Markup("{} (largest {}, equivalence {}).").format(claim, largest, p_is(row["p"]))
+
+
+def slope_sentence(scale: str, line: Row, outcome: Outcome) -> Markup:
+    digits = {"time": ",.1f", "share": ".4f"}.get(outcome.kind, ".3g")
+    return Markup(
+        "As a continuous predictor, {} was {}: each point went with a change in {} of {}{}, "
+        "95%\xa0CI\xa0{}, {}, <i>r</i>\xa0=\xa0{}."
+    ).format(
+        spoken(scale),
+        Markup("<b>significant</b>") if line["p"] < ALPHA else "not significant",
+        outcome.label,
+        number(line["estimate"], digits),
+        "\xa0ms" if outcome.kind == "time" else "",
+        interval(number(line["ci_low"], digits), number(line["ci_high"], digits)),
+        t_test(line, line["p"]),
+        bounded(line["r"]),
+    )
+
+
+def bayes_factor(value: float) -> str:
+    return "< 0.01" if value < 0.01 else f"{value:.2f}"

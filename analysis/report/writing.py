@@ -1,0 +1,94 @@
+"""Run the planned analyses, and put the report's sections in order."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from analysis.cleaning import Cleaned, clean
+from analysis.report.behaviour import write_conditions, write_reliance
+from analysis.report.findings import write_finding
+from analysis.report.methods import write_methods
+from analysis.report.overview import BANNERS, write_summary, write_survival
+from analysis.report.page import Page, publish
+from analysis.report.questionnaires import write_questionnaires
+from analysis.report.results import Result, add_model, run, survival
+from analysis.report.sample import write_sample
+from analysis.scope import Scope
+from study.errors import listed
+
+progress = logging.getLogger("sageadvice")
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    path: Path  # of report.html
+    data: Cleaned
+    tables: dict[str, pd.DataFrame]  # what tables/ holds, by name
+    skipped: dict[str, str]  # why, by analysis
+
+    def __repr__(self) -> str:
+        return f"Report at {self.path}, with tables {listed(self.tables, 30)}"
+
+
+def write_report(scope: Scope, out: Path) -> Report:
+    """Write the files aside and then move them in, so that a failure spoils no earlier report."""
+    out.mkdir(parents=True, exist_ok=True)
+    study, data = scope.study, clean(scope.dataset, scope.cleaning)
+    results = []
+    for name, analysis in scope.analyses.items():
+        progress.info("Analysing %s", name)
+        results.append(run(study, data, name, analysis))
+        add_model(results[-1])
+    survives = _without_trimming(scope, results)
+
+    progress.info("Drawing the figures and writing the report")
+    with TemporaryDirectory(dir=out) as draft:
+        numbers = [version.number for version in scope.dataset.versions]
+        subtitle = f"Study {study.name}, version{'s' * (len(numbers) > 1)} {listed(numbers)}"
+        banner = BANNERS.get(scope.dataset.mode, "")
+        page = Page(Path(draft), study.title, subtitle=subtitle, banner=banner)
+        page.keep("analyses", _statuses(scope, results))
+        write_summary(page, scope, data, results, survives)
+        write_sample(page, scope, data)
+        if results:
+            page.heading("Results")
+        if len(data.trials):
+            write_conditions(page, study, data)
+        for result in results:
+            write_finding(page, scope, result, survives.get(result.name))
+        if survives:
+            write_survival(page, survives)
+        if len(data.trials):
+            write_reliance(page, study, data)
+        if study.questionnaires and len(data.participants):
+            write_questionnaires(page, study, data)
+        write_methods(page, scope, data, results)
+        tables = page.finish()
+        publish(Path(draft), out)
+    skipped = {result.name: result.skipped for result in results if result.skipped}
+    return Report(out / "report.html", data, tables, skipped)
+
+
+def _without_trimming(scope: Scope, results: list[Result]) -> dict[str, pd.DataFrame]:
+    tested = [r for r in results if r.anova and r.selection and r.selection.outcome.kind != "score"]
+    if not scope.cleaning.trims or not tested:
+        return {}
+    whole = clean(scope.dataset, scope.cleaning.untrimmed())
+    return {r.name: survival(r, run(scope.study, whole, r.name, r.analysis)) for r in tested}
+
+
+def _statuses(scope: Scope, results: list[Result]) -> pd.DataFrame:
+    rows = [
+        (
+            result.name,
+            len(result.cells.people) if result.cells else 0,
+            result.skipped,
+            result.no_model,
+            " ".join(scope.changes.get(result.name, [])),
+        )
+        for result in results
+    ]
+    return pd.DataFrame(rows, columns=["analysis", "n", "skipped", "model_skipped", "changed"])

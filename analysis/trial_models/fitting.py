@@ -1,0 +1,169 @@
+"""REML and Laplace fits, by scoring with exact gradients and the average information."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, special
+
+from analysis.f_tests import Floats
+from analysis.trial_models.crossed import Crossed, Solved
+from study.errors import InputError
+
+MAX_STEPS = 100
+TOLERANCE = 1e-5  # of the deviance
+NO_FIT = "The fit did not converge. The usual causes are too few people or too few trials."
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A linear model's variances end with the residual's."""
+
+    deviance: float
+    coefficients: Floats
+    covariance: Floats  # of the coefficients, with the variances held at their estimates
+    variances: Floats
+    gradient: Floats  # of the deviance: by the variances, then any coefficients that are searched
+    information: Floats  # in the same order
+    ratio: Floats  # how much larger each variance looks in the data than it is now
+    sensitivity: Floats | None = None  # of the covariance to each variance; linear models only
+
+    def test(self, hypothesis: Floats) -> tuple[float, float, float]:
+        """Return F, its denominator's df and p. In a logistic model F is Wald's χ² over its df."""
+        sizes, directions = np.linalg.eigh(hypothesis @ self.covariance @ hypothesis.T)
+        rows = directions.T @ hypothesis
+        F = float(np.mean((rows @ self.coefficients) ** 2 / sizes))
+        if self.sensitivity is None:
+            return F, np.inf, float(special.chdtrc(len(rows), F * len(rows)))
+        # Satterthwaite's df for each direction, joined as by Fai and Cornelius.
+        free = self.variances > 0
+        slopes = np.einsum("ra,vab,rb->rv", rows, self.sensitivity[free], rows)
+        spread = np.linalg.pinv(self.information[np.ix_(free, free)])
+        each = sizes**2 / np.einsum("rv,vw,rw->r", slopes, spread, slopes)
+        total = (each / (each - 2)).sum() if each.min() > 2 else np.nan
+        df = float(2 * total / (total - len(rows)) if total > 0 else each.min())
+        return F, df, float(special.fdtrc(len(rows), df, F))
+
+
+def fit_linear(y: Floats, X: Floats, crossed: Crossed) -> Fitted:
+    n, p = X.shape
+    both = np.column_stack([X, y])
+
+    def at(variances: Floats) -> Fitted:
+        solved = Solved(crossed, np.full(n, 1 / variances[-1]), variances[:-1])
+        divided = solved.divided(both)
+        products = both.T @ divided
+        covariance = np.linalg.inv(products[:p, :p])
+        coefficients = covariance @ products[:p, p]
+        VX, residuals = divided[:, :p], divided @ np.append(-coefficients, 1)
+        squares = np.concatenate([crossed.squares(VX), [VX.T @ VX]])
+        traces = solved.traces()
+        traces = np.append(traces, (n - traces @ variances[:-1]) / variances[-1])
+        traces -= (squares * covariance).sum(axis=(1, 2))
+        spread = np.column_stack([crossed.spread(residuals), residuals])
+        fixed = VX.T @ spread
+        determinants = solved.log_determinant + np.linalg.slogdet(products[:p, :p])[1]
+        constants = n * np.log(variances[-1]) + (n - p) * np.log(2 * np.pi)
+        return Fitted(
+            deviance=determinants + constants + residuals @ (y - X @ coefficients),
+            coefficients=coefficients,
+            covariance=covariance,
+            variances=variances,
+            gradient=traces - residuals @ spread,
+            information=spread.T @ solved.divided(spread) - fixed.T @ covariance @ fixed,
+            ratio=residuals @ spread / np.maximum(traces, 1e-300),
+            sensitivity=covariance @ squares @ covariance,
+        )
+
+    return _search(at, y.var() * np.append(np.full(len(crossed.alike) + 1, 0.1), 1))
+
+
+def fit_logistic(y: Floats, X: Floats, crossed: Crossed) -> Fitted:
+    count = len(crossed.alike) + 1
+    effects = np.zeros(len(y))
+
+    def at(parameters: Floats) -> Fitted:
+        nonlocal effects
+        variances, coefficients = np.split(parameters, [count])
+        fixed = X @ coefficients
+        effects, solved = _mode(y, fixed, effects, crossed, variances)
+        chance = special.expit(fixed + effects)
+        residuals, spread = y - chance, crossed.spread(y - chance)
+        # The determinant moves with the weights, and those with every parameter.
+        drift = solved.uncertainty() * solved.weights * (1 - 2 * chance)
+        drift -= solved.weights * solved.effects(drift)
+        traces, known = solved.traces() + drift @ spread, X.T @ solved.divided(X)
+        misfit = -2 * special.log_expit((2 * y - 1) * (fixed + effects)).sum()
+        return Fitted(
+            deviance=misfit + residuals @ effects + solved.log_determinant,
+            coefficients=coefficients,
+            covariance=np.linalg.inv(known),
+            variances=variances,
+            gradient=np.append(traces - residuals @ spread, (drift - 2 * residuals) @ X),
+            information=linalg.block_diag(spread.T @ solved.divided(spread), 2 * known),
+            ratio=residuals @ spread / np.maximum(traces, 1e-300),
+        )
+
+    start = np.linalg.solve(X.T @ X, X.T @ (4 * y - 2))
+    return _search(at, np.append(np.full(count, 0.1), start))
+
+
+def _mode(
+    y: Floats, fixed: Floats, effects: Floats, crossed: Crossed, variances: Floats
+) -> tuple[Floats, Solved]:
+    """Find the likeliest random effects, and return them with V at that point."""
+    for _ in range(MAX_STEPS):
+        chance = special.expit(fixed + effects)
+        solved, last = Solved(crossed, chance * (1 - chance), variances), np.inf
+        # Solving V costs many steps, so it is kept while each step at least halves.
+        while True:
+            step = solved.effects(solved.weights * effects + y - chance) - effects
+            size = np.abs(step).max()
+            if size < 1e-7 and last == np.inf:
+                return effects + step, solved
+            if not size < last / 2:
+                break
+            effects, last = effects + step / max(size / 2, 1), size
+            if size < 1e-8:
+                break
+            chance = special.expit(fixed + effects)
+    raise InputError(NO_FIT)
+
+
+def _search(at: Callable[[Floats], Fitted], parameters: Floats) -> Fitted:
+    """Minimize the deviance. The variances come first, and stay at zero or above."""
+    fit = at(parameters)
+    count, linear = len(fit.variances), fit.sensitivity is not None
+    for turn in range(MAX_STEPS):
+        step = _scoring_step(fit, parameters)
+        if -step @ fit.gradient < TOLERANCE:
+            return fit
+        if turn < 2:
+            # Far from the estimates scoring overshoots, whereas rescaling lands near them.
+            step[:count] = fit.variances * (np.clip(fit.ratio, 0.01, 30) - 1)
+        if linear and step[-1] < -0.99 * parameters[-1]:
+            step *= -0.99 * parameters[-1] / step[-1]
+        for share in 0.5 ** np.arange(12):
+            tried = parameters + share * step
+            tried[:count] = np.maximum(tried[:count], 0)
+            if (found := at(tried)).deviance <= fit.deviance + TOLERANCE:
+                parameters, fit = tried, found
+                break
+    raise InputError(NO_FIT)
+
+
+def _scoring_step(fit: Fitted, parameters: Floats) -> Floats:
+    """Minimize the deviance's quadratic approximation, holding at zero what would pass it."""
+    bounded = np.arange(len(parameters)) < len(fit.variances)
+    held = bounded & (parameters == 0) & (fit.gradient > 0)
+    while True:
+        step, free = np.where(held, -parameters, 0), ~held
+        slope = (fit.gradient + fit.information @ step)[free]
+        step[free] = -np.linalg.lstsq(fit.information[np.ix_(free, free)], slope)[0]
+        passing = bounded & free & (parameters + step < 0)
+        if fit.sensitivity is not None:
+            passing[-1] = False  # the residual variance never reaches zero
+        if not passing.any():
+            return step
+        reach = np.where(passing, parameters / np.where(passing, -step, 1), np.inf)
+        held[reach.argmin()] = True
