@@ -115,7 +115,8 @@ def _apply(
     rules: Rules, table: pd.DataFrame, unit: str
 ) -> tuple[pd.Series, list[tuple[str, str, int, int]]]:
     """Return the first rule that each row breaks, and how many rows each rule dropped and left."""
-    first, names, steps = np.full(len(table), -1), [], []
+    names: list[str] = []
+    first, steps = np.full(len(table), -1), []
     for rule, broken in rules:
         dropped = broken.fillna(False).to_numpy(dtype=bool) & (first < 0)
         first[dropped] = len(names)

@@ -29,6 +29,8 @@ Format = str | Callable[[Any], str]
 Rows = Sequence[Mapping[str, object]]
 
 BLANK = "–"
+# Several numbers in one cell, such as an interval, line up as one number does.
+_NUMBERS = re.compile(r"[-−\d.,%\[]+(\s[-−–\d.,%()\]]+)+")
 _PIXELS_PER_POINT = 4 / 3
 
 
@@ -83,18 +85,21 @@ class Document:
 
     def table(
         self,
-        rows: "pd.DataFrame | Rows",
+        rows: "pd.DataFrame | Rows | Mapping[str, Iterable[object]]",
         caption: str = "",
         *,
         formats: Mapping[str, Format] | None = None,
         note: str = "",
         most: int | None = None,
     ) -> None:
-        """Show a DataFrame (without its index) or a list of dicts. Keys are the headings.
+        """Show a DataFrame (without its index), a list of dicts, or a dict of columns.
 
+        Keys are the headings; pandas would turn a heading that is Markup into plain text.
         `formats` gives a column a format spec, such as ".1%", or a function. Missing values are
         dashes. Rows beyond `most` are counted, not shown.
         """
+        if isinstance(rows, Mapping):
+            rows = [dict(zip(rows, row, strict=True)) for row in zip(*rows.values(), strict=True)]
         total = len(rows)
         if isinstance(rows, Sequence):
             names = list(rows[0]) if rows else []
@@ -107,7 +112,10 @@ class Document:
             [_cell(value, (formats or {}).get(name)) for value in values]
             for name, values in zip(names, columns, strict=True)
         ]
-        numeric = [any(map(_is_number, values)) for values in columns]
+        numeric = [
+            any(_is_number(value) or _NUMBERS.fullmatch(str(value)) for value in values)
+            for values in columns
+        ]
         if most is not None and total > most:
             note = Markup("The first {:,} of {:,} rows. {}").format(most, total, note)
         label = self._label("Table", caption)

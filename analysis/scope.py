@@ -1,4 +1,4 @@
-"""Which versions' people are analysed together, by which plan, and what has changed in that plan."""
+"""Whose data is analysed together, by which plan, and what has changed in that plan."""
 
 import json
 from collections.abc import Iterator
@@ -46,13 +46,14 @@ class Scope:
         if self.left_out:
             people = sum(self.left_out.values())
             yield (
-                f"Left out: the {people:,} who took another design (version {listed(self.left_out)}). "
+                f"Left out: the {people:,} who took another design "
+                f"(version {listed(self.left_out)}). "
                 "Add --pool to analyse everyone together, or --version N for that design."
             )
         if len(versions) > 1 and len({each.design for each in versions}) > 1:
             yield (
-                f"Versions {listed(each.number for each in versions)} differ in design and were pooled "
-                f"on request. The method describes version {self.version.number}."
+                f"Versions {listed(each.number for each in versions)} differ in design and were "
+                f"pooled on request. The method describes version {self.version.number}."
             )
         frozen = f"after data arrived under version {self.frozen_with}"
         if self.cleaning_changes:

@@ -1,5 +1,7 @@
 """What people did in each condition, and how they relied on the advice."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
@@ -39,7 +41,7 @@ def write_conditions(page: Page, study: Study, data: Cleaned) -> None:
     grouped = people.groupby(level=list(range(len(keys))), observed=True)
     means, sds, sizes = grouped.mean(), grouped.std(), grouped.size()
     levels = sizes.index.to_frame(index=False)[factors]
-    shown = levels.rename(columns=lambda name: say.heading(name) + " ")
+    shown: dict[str, Iterable[object]] = {say.heading(f) + " ": levels[f] for f in factors}
     shown[say.italic("n")] = sizes.to_numpy()
     kept = {"participants": sizes.to_numpy()}
     for name in names:
@@ -122,7 +124,7 @@ def _write_overall(page: Page, found: Reliance, signal: str | None) -> None:
     rows = [
         {
             "Measure": _name(row["measure"]),
-            "Formula": row["formula"],
+            "Formula": Markup("<code>{}</code>").format(row["formula"]),
             "Trials": None if pd.isna(row["n"]) else f"{row['count']:,} of {row['n']:,}",
             "Value": row["value"],
             "95% CI": say.interval(*(_value(row[end]) for end in ("ci_low", "ci_high"))),
@@ -152,7 +154,7 @@ def _draw(page: Page, study: Study, data: Cleaned, people: pd.DataFrame) -> None
     figure = scatter_figure(
         people["under_reliance"].to_numpy(),
         people["over_reliance"].to_numpy(),
-        arms.cat.codes.to_numpy() * few,
+        arms.cat.codes.to_numpy(dtype=np.intp) * few,
         list(arms.cat.categories) if few else [""],
         legend=" / ".join(map(spoken, study.between)),
         axis_names=(

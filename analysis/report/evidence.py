@@ -1,6 +1,5 @@
 """What a p value cannot say: whether a difference is absent, and how a score goes with it."""
 
-from functools import reduce
 from itertools import combinations
 from math import comb, prod
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.cells import CellMeans, Factors
+from analysis.cells import CellMeans, Codes, Factors
 from analysis.f_tests import Floats, fit_groups
 from analysis.intervals import t_margin
 
@@ -42,11 +41,12 @@ def equivalence(cells: CellMeans, effects: list[str], bound: float) -> pd.DataFr
 
 def _differences(factors: Factors, compared: list[str]) -> Floats:
     """Return a row of weights for each difference, averaging over the other factors."""
-    parts = []
+    weights = np.ones((1, 1))
     for name, levels in factors.items():
         pairs = [a - b for a, b in combinations(np.eye(len(levels)), 2)]
-        parts.append(pairs if name in compared else [np.full(len(levels), 1 / len(levels))])
-    return np.asarray(reduce(np.kron, map(np.array, parts), np.ones((1, 1))), dtype=float)
+        part = pairs if name in compared else [np.full(len(levels), 1 / len(levels))]
+        weights = np.asarray(np.kron(weights, np.array(part)), dtype=float)
+    return weights
 
 
 def null_bayes_factors(tests: pd.DataFrame) -> Floats:
@@ -63,7 +63,7 @@ def null_bayes_factors(tests: pd.DataFrame) -> Floats:
     return np.asarray(np.exp(-special.logsumexp(terms, axis=1)) / step)
 
 
-def slope(outcome: Floats, score: Floats, groups: Floats) -> dict[str, float] | None:
+def slope(outcome: Floats, score: Floats, groups: Codes) -> dict[str, float] | None:
     """Regress people's outcomes on a score, with a mean for each group."""
     centred = pd.DataFrame({"y": outcome, "x": score})
     y, x = (centred - centred.groupby(groups).transform("mean")).to_numpy().T

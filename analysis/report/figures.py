@@ -56,10 +56,13 @@ def margins(values: Floats) -> Floats:
     return t_margin(values.std(axis=0, ddof=1) / people**0.5, np.array(people - 1.0))
 
 
-def means_figure(cells: CellMeans, outcome: Outcome) -> Figure | None:
-    """Draw one factor along the axis, one in colours, and the rest in panels."""
+def means_figure(cells: CellMeans, outcome: Outcome, *, close_up: bool = False) -> Figure | None:
+    """Draw one factor along the axis, one in colours, and the rest in panels.
+
+    With `close_up`, a figure of one factor repeats its means on an axis that fits only them.
+    """
     factors = cells.between | cells.within
-    order = [*cells.within][:1] + [*cells.between] + [*cells.within][1:]
+    order = [*list(cells.within)[:1], *cells.between, *list(cells.within)[1:]]
     along, coloured, panelled = order[0], order[1:2], order[2:]
     panels = list(product(*(factors[name] for name in panelled)))
     if len(panels) > MAX_PANELS:
@@ -73,17 +76,22 @@ def means_figure(cells: CellMeans, outcome: Outcome) -> Figure | None:
     mean = np.concatenate([values.mean(axis=0) for values in groups])
     margin = np.concatenate([margins(values) for values in groups])
     people = [column for values in groups for column in values.T]
-    columns = min(len(panels), 2)
+    columns = 2 if close_up else min(len(panels), 2)
     rows = ceil(len(panels) / columns)
     with style.new_figure(6, 3.3 if rows == 1 else 0.7 + 2.1 * rows) as figure:
-        grid = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
-        for axes in grid[len(panels) :]:
+        full = len(panels) % columns == 0
+        grid = figure.subplots(
+            rows, columns, sharex=full, sharey=not close_up, squeeze=False
+        ).ravel()
+        for axes in grid[len(panels) + close_up :]:
             axes.remove()
         for panel, (axes, levels) in enumerate(zip(grid, panels, strict=False)):
             marks = []
             for colour, at in enumerate(place[:, panel]):
                 width = 0.72 / len(place)
-                x = np.arange(len(at)) + (colour - (len(place) - 1) / 2) * width
+                x: Floats = (
+                    np.arange(len(at), dtype=float) + (colour - (len(place) - 1) / 2) * width
+                )
                 _swarm(axes, x, [people[each] for each in at], width, colour, cells.means.size)
                 marks.append(_means(axes, x, mean[at], margin[at], colour))
             _label_levels(axes, factors[along], room=66 // columns)
@@ -91,6 +99,11 @@ def means_figure(cells: CellMeans, outcome: Outcome) -> Figure | None:
                 f"{heading(n)}: {level_name(at)}" for n, at in zip(panelled, levels, strict=True)
             )
             axes.set_title("\n".join(titles))
+        if close_up:
+            _means(grid[1], x, mean, margin, 0)
+            _label_levels(grid[1], factors[along], room=66 // columns)
+            grid[0].set_title("Every participant")
+            grid[1].set_title("The means, close up")
         if outcome.kind == "share":
             grid[0].set_ylim(-0.04, 1.04)
         elif outcome.kind == "time":
@@ -178,10 +191,12 @@ def _swarm(
     axes: Axes, x: Floats, people: list[Floats], width: float, group: int, dots: int
 ) -> None:
     y = np.concatenate(people)
-    jitter = np.random.default_rng(group).uniform(-0.36, 0.36, len(y)) * min(width, 0.5)
+    across, up = np.random.default_rng(group).uniform(-1, 1, (2, len(y)))
+    # Means of a few trials take a few values, and would hide each other.
+    tied = len(np.unique(y)) < len(y) / 4
     axes.plot(
-        np.repeat(x, list(map(len, people))) + jitter,
-        y,
+        np.repeat(x, list(map(len, people))) + across * 0.36 * min(width, 0.5),
+        y + up * 0.02 * np.ptp(y) * tied,
         "o",
         color=_look(group)[0],
         markersize=3 if dots <= MAX_VECTOR_DOTS else 2.2,

@@ -1,5 +1,7 @@
 """One analysis's section: its sentences and figure first, and its tables after them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
@@ -86,7 +88,8 @@ def _sentences(result: Result, chosen: Selection, cells: CellMeans) -> list[str]
     found: list[str] = []
     bounds = {row["effect"]: row for row in result.equivalence.to_dict("records")}
     for row in result.effects.to_dict("records"):
-        effect, parts = row["effect"], [say.effect_sentence(row)]
+        effect = row["effect"]
+        parts: list[str] = [say.effect_sentence(row)]
         if ":" not in effect and row["p_used"] < ALPHA:
             means = result.anova.means(effect).to_dict("records")
             parts += [say.means_sentence(effect, means, outcome)] * (len(means) <= MAX_SENTENCES)
@@ -137,13 +140,13 @@ def _draw(page: Page, result: Result, chosen: Selection, cells: CellMeans) -> No
     views = {result.name: cells} if chosen.factors else {}
     views |= {f"{result.name}-by-{name}": collapsed(cells, name) for name in alone}
     for name, view in views.items():
-        if figure := means_figure(view, outcome):
+        if figure := means_figure(view, outcome, close_up=view is not cells):
             by = joined([spoken(factor) for factor in view.between | view.within])
             bars = "95% confidence intervals."
             if view.within:
                 bars = "within-subject 95% intervals (Cousineau–Morey)."
-                bars += " They do not compare groups of people." * bool(view.between)
-            note = f"Each dot is one participant's mean. Bars are {bars}"
+                bars += " They do not compare groups." * bool(view.between)
+            note = f"Dots are participants, nudged where they tie. Bars are {bars}"
             page.plot(figure, name, f"{capitalized(outcome.label)} by {by}{only}", note)
     for factor, scale in chosen.scales.items():
         other = next((name for name in cells.between if name != factor), "")
@@ -168,18 +171,17 @@ def _write_anova(page: Page, result: Result, anova: Anova) -> None:
     effects = anova.effects.assign(analysis=result.name, n=anova.n)
     page.keep("anova", effects[list(dict.fromkeys([*ANOVA_COLUMNS, *effects]))])
     corrected, ges = Markup("<i>p</i><sub>GG</sub>"), Markup("η<sub>G</sub><sup>2</sup>")
-    table = pd.DataFrame(
-        {
-            "Effect": effects["effect"].map(say.heading),
-            italic("df"): [f"{a}, {b}" for a, b in effects[["df1", "df2"]].to_numpy()],
-            italic("F"): effects["F"],
-            P: effects["p"],
-            "ε": effects["eps_gg"],
-            corrected: effects["p_gg"],
-            ETA: effects["pes"],
-            ges: effects["ges"],
-        }
-    ).dropna(axis=1, how="all")
+    columns: dict[str, pd.Series] = {
+        "Effect": effects["effect"].map(say.heading),
+        italic("df"): effects["df1"].astype("str") + ", " + effects["df2"].astype("str"),
+        italic("F"): effects["F"],
+        P: effects["p"],
+        "ε": effects["eps_gg"],
+        corrected: effects["p_gg"],
+        ETA: effects["pes"],
+        ges: effects["ges"],
+    }
+    table = {name: values for name, values in columns.items() if values.notna().any()}
     formats = dict.fromkeys(["ε", ETA, ges], lambda value: say.bounded(value, 3))
     note = ["Type III sums of squares."]
     if corrected in table:
@@ -263,7 +265,7 @@ def _write_model(page: Page, result: Result, chosen: Selection, model: TrialMode
     page.keep("model_coefficients", model.coefficients, **labels)
     page.keep("model_variances", model.variances, **labels)
     tests = model.tests
-    table = pd.DataFrame({"Effect": tests["effect"].map(say.heading)})
+    table: dict[str, Iterable[object]] = {"Effect": map(say.heading, tests["effect"])}
     if model.logistic:
         table[italic("df")], table["Wald χ²"] = tests["df1"], tests["chisq"]
     else:
@@ -271,7 +273,7 @@ def _write_model(page: Page, result: Result, chosen: Selection, model: TrialMode
         table[italic("F")] = tests["F"]
     table[P] = tests["p"]
     kind = "Logistic" if model.logistic else "Linear"
-    notes = [Markup("<code>{}</code>").format(model.formula), *model.notes]
+    notes = [Markup("<code>{}</code><br>").format(model.formula), *model.notes]
     notes += [
         f"{say.heading(scale)} is continuous here, in SD units." for scale in chosen.scales.values()
     ]
@@ -280,7 +282,7 @@ def _write_model(page: Page, result: Result, chosen: Selection, model: TrialMode
             "Effects are adjusted for whether the advice was right, so one that comes only from "
             "better advice shows in the ANOVA and not here."
         )
-    if len(table):
+    if len(tests):
         page.table(
             table,
             f"{kind} mixed model of {model.trials:,} trials from {model.people:,} participants",
@@ -303,7 +305,7 @@ def _write_model(page: Page, result: Result, chosen: Selection, model: TrialMode
             rows,
             f"Fixed effects, in {scale}",
             formats={italic("b"): ".3f", italic("SE"): ".3f", P: p_value},
-            note="With sum coding, a level's coefficient is its distance from the mean of all levels.",
+            note="A level's coefficient is its distance from the mean of all levels.",
         )
-        variances = model.variances.set_axis(["Varies by", italic("SD")], axis=1)
+        variances = {"Term": model.variances["term"], italic("SD"): model.variances["sd"]}
         page.table(variances, "Random effects", formats={italic("SD"): ".3f"})

@@ -30,7 +30,7 @@ _ADVICE = {
 }
 _WRONG_ADVICE = {
     "flipped": "wrong advice reversed the verdict and kept the explanation's weights",
-    "flipped_agreeing": "wrong advice reversed the verdict, with an explanation that agreed with it",
+    "flipped_agreeing": "wrong advice reversed the verdict, with an explanation that agreed",
     "real_errors": "wrong advice was the model's own errors",
 }
 _DISPLAYS = {
@@ -107,7 +107,7 @@ def _participants(scope: Scope, data: Cleaned) -> Iterator[str]:
     minutes = kept["duration_s"].dropna() / 60
     if len(minutes):
         low, median, high = minutes.quantile([0.25, 0.5, 0.75])
-        yield f"The median time taken was {median:.1f} minutes (quartiles {low:.1f} and {high:.1f})."
+        yield f"The median time taken was {median:.1f} minutes (IQR {low:.1f}–{high:.1f})."
 
 
 def _materials(version: Version) -> Iterator[str]:
@@ -141,7 +141,7 @@ def _design(version: Version) -> Iterator[str]:
         for name, levels in factors.items():
             yield f"{capitalized(spoken(name))} ({', '.join(levels)}) varied {role} participants."
     if study.between:
-        yield "After consent, each person joined the arm with the fewest people, with ties broken at random."
+        yield "After consent, each person joined the emptiest arm, with ties broken at random."
     if not study.items:
         return
     lists = list(dict.fromkeys(str(design.lists) for design in version.designs))
@@ -206,7 +206,8 @@ def _procedure(study: Study) -> Iterator[str]:
         yield f"They had two tries to answer {questions} on the instructions."
     if procedure.practice_trials:
         feedback = "with" if procedure.practice_feedback else "without"
-        yield f"They began with {counted(procedure.practice_trials, 'practice trial')}, {feedback} feedback."
+        practice = counted(procedure.practice_trials, "practice trial")
+        yield f"They began with {practice}, {feedback} feedback."
     if procedure.catch_trials:
         catch = counted(procedure.catch_trials, "catch trial")
         yield f"Spread among the trials were {catch}, which said what to answer."
@@ -245,9 +246,9 @@ def _analysis(scope: Scope, results: list[Result]) -> Iterator[str]:
     if any(result.model for result in results):
         yield (
             "Trial-level models had sum-coded factors, whether the advice was right, and random "
-            "intercepts for participants and items. Within effects varied by participant, as an "
-            "intercept for each participant and level: slopes with one variance for each effect "
-            "and no correlations. Yes-or-no outcomes were modelled logistically (Laplace "
+            "intercepts for participants and items. Every within effect had by-participant "
+            "slopes, uncorrelated and with one variance for each effect. "
+            "Yes-or-no outcomes were modelled logistically (Laplace "
             "approximation, Wald tests), and log times and ratings linearly (REML, "
             "Satterthwaite's degrees of freedom)."
         )

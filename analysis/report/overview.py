@@ -12,8 +12,7 @@ from analysis.scope import Scope
 from study.analysis_plan import analysis_title, capitalized, joined
 
 BANNERS = {
-    "simulated": "Simulated data. No real person took part: these results show only what the "
-    "simulation was told to do.",
+    "simulated": "Simulated data. No real person took part, so these results are not findings.",
     "pilot": "Pilot data, kept apart from the main study's.",
 }
 _KINDS = {"equivalence": "Equivalence: ", "slope": "Continuous: "}
@@ -30,7 +29,7 @@ def write_summary(
     for caution in scope.cautions():
         page.note(caution, warning=True)
     started = len(scope.dataset.participants)
-    tiles = {f"participants analysed, of {started:,}": f"{len(data.participants):,}"}
+    tiles = {f"of {started:,} people analysed": f"{len(data.participants):,}"}
     if len(data.trials):
         tiles["trials analysed"] = f"{len(data.trials):,}"
         tiles["of answers were right"] = f"{data.trials['correct'].mean():.1%}"
@@ -74,10 +73,11 @@ def write_survival(page: Page, survival: dict[str, pd.DataFrame]) -> None:
         page.keep("untrimmed", table, analysis=name)
     tests = pd.concat(survival, names=["analysis"]).reset_index(level=0)
     turned = tests[~tests["survives"]]
-    outcome = f"{len(turned):,} changed, in {joined(list(turned['analysis'].unique()))}"
+    where = joined(list(turned["analysis"].unique()))
+    outcome = f"{len(turned):,} changed, in {where}" if where else "none changed"
     page.paragraph(
         "Every test on participants' means was run again with no trial dropped for its response "
-        f"time. Of {say.counted(len(tests), 'conclusion')}, {outcome if len(turned) else 'none changed'}."
+        f"time. Of {say.counted(len(tests), 'conclusion')}, {outcome}."
     )
     if len(turned):
         _write_tests(page, turned, "Conclusions that depend on trimming")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -29,7 +30,7 @@ class Page(Document):
     def plot(self, figure: Figure, name: str, caption: str, note: str = "") -> None:
         self.figure(style.save(figure, self.folder / "figures" / name), caption, note=note)
 
-    def keep(self, name: str, table: pd.DataFrame, **labels: object) -> None:
+    def keep(self, name: str, table: pd.DataFrame, **labels: Any) -> None:
         """Add rows to `tables/NAME.csv`, with `labels` as their first columns."""
         if len(table.columns):
             self._kept[name].append(table.assign(**labels)[[*labels, *table.columns]])

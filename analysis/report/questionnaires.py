@@ -1,5 +1,7 @@
 """Scales with their reliability, and the answers to single questions."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 from markupsafe import Markup
 
@@ -69,16 +71,13 @@ def _write_scale(
     page.paragraph(" ".join(text))
     _write_numbers(page, study, name, f"The {spoken(name)} score", people, arms)
     by_item = by_item.reindex(list(items)).astype(float)
-    table = pd.DataFrame(
-        {
-            "Item": [item.text + " (reversed)" * item.reverse for item in items.values()],
-            italic("M"): people[list(items)].mean(),
-            italic("SD"): people[list(items)].std(),
-            "Item–rest r": by_item["r_drop"],
-            "α without it": by_item["alpha_if_dropped"],
-        },
-        index=list(items),
-    )
+    table: dict[str, Iterable[object]] = {
+        "Item": [item.text + " (reversed)" * item.reverse for item in items.values()],
+        italic("M"): people[list(items)].mean(),
+        italic("SD"): people[list(items)].std(),
+        "Item–rest r": by_item["r_drop"],
+        "α without it": by_item["alpha_if_dropped"],
+    }
     with page.folded("The scale's items"):
         formats = dict.fromkeys(["Item–rest r", "α without it"], say.bounded)
         page.table(table, "Items, after reverse scoring", formats=formats, note=scale.credit)
@@ -98,7 +97,10 @@ def _write_numbers(
     )
     page.keep("scores", table, score=column)
     names = [*map(italic, ("n", "M", "SD")), "Median", "Lowest", "Highest"]
-    page.table(table.set_axis([arm_heading(study) + " ", *names], axis=1), caption)
+    shown = dict(
+        zip([arm_heading(study) + " ", *names], (table[name] for name in table), strict=True)
+    )
+    page.table(shown, caption, formats=dict.fromkeys(names[3:], ",.6g"))
 
 
 def _write_choices(
@@ -123,4 +125,4 @@ def _write_choices(
             columns[f"{arm} arm" if arm else "All"] = [f"{n:,} ({share:.0%})" for n, share in cells]
     bar = Markup('<span class="bar"><i style="width: {:.0%}"></i></span>')
     columns["Share of all"] = [bar.format(share) for share in shares]
-    page.table(pd.DataFrame(columns, dtype=object), f"“{question.text}”")
+    page.table(columns, f"“{question.text}”")

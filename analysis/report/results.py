@@ -63,7 +63,7 @@ def run(study: Study, data: Cleaned, name: str, analysis: Analysis) -> Result:
     except InputError as error:
         result.skipped = str(error)
         return result
-    result.dropped = _dropped(study, data, chosen, cells)
+    result.dropped = _dropped(data, chosen, cells)
     if found := result.anova:
         for planned in analysis.follow_ups:
             if planned.compare in chosen.factors:
@@ -74,12 +74,10 @@ def run(study: Study, data: Cleaned, name: str, analysis: Analysis) -> Result:
             tested = found.effects.loc[found.effects["F"].notna(), "effect"]
             result.equivalence = equivalence(cells, list(tested), analysis.equivalence)
     for factor, scale in chosen.scales.items():
-        others = [codes for other, codes in level_codes(cells.between).items() if other != factor]
-        groups = np.unique(
-            [np.zeros(len(cells.people)), *(c[cells.groups] for c in others)],
-            axis=1,
-            return_inverse=True,
-        )[1]
+        groups = np.zeros_like(cells.groups)
+        for other, codes in level_codes(cells.between).items():
+            if other != factor:
+                groups = groups * len(cells.between[other]) + codes[cells.groups]
         if line := slope(cells.means.mean(axis=1), scores_of(chosen, cells, scale), groups):
             result.slopes[scale] = line
     return result
@@ -100,7 +98,7 @@ def scores_of(chosen: Selection, cells: CellMeans, scale: str) -> np.ndarray:
     return by_person.loc[cells.people].to_numpy()
 
 
-def _dropped(study: Study, data: Cleaned, chosen: Selection, cells: CellMeans) -> pd.DataFrame:
+def _dropped(data: Cleaned, chosen: Selection, cells: CellMeans) -> pd.DataFrame:
     """Name the people with an empty cell, and those with no row at all."""
     people = data.participants["participant"]
     absent = people[~people.isin(chosen.table["participant"].cat.categories)]

@@ -24,8 +24,8 @@ PERMUTATIONS = 20_000
 
 def arms_of(study: Study, people: pd.DataFrame) -> pd.Series:
     """Return each person's arm, by name, as a categorical in the study's order."""
-    levels = people[list(study.between)].astype(object).fillna("none").to_dict("records")
-    names = [named(each) for each in levels] if study.between else ["all"] * len(people)
+    levels = people[list(study.between)].astype(object).fillna("none").to_numpy()
+    names = [named(dict(zip(study.between, each, strict=True))) for each in levels]
     order = pd.Index(list(dict.fromkeys([*map(named, study.arms), *names])))
     return pd.Series(pd.Categorical(names, order), index=people.index)
 
@@ -45,7 +45,7 @@ def write_sample(page: Page, scope: Scope, data: Cleaned) -> None:
     if len(data.excluded):
         with page.folded(f"Who was excluded ({len(data.excluded):,})"):
             names = data.excluded.groupby("reason", observed=True)["participant"].agg(", ".join)
-            page.facts(names.to_dict())
+            page.facts(dict(zip(names.index, names, strict=True)))
     flags = people["flags"].dropna().str.split().explode().value_counts().sort_index()
     if len(flags):
         counts = joined([f"{spoken(str(flag))} ({count:,})" for flag, count in flags.items()])
@@ -95,7 +95,8 @@ def _write_attrition(page: Page, study: Study, data: Cleaned) -> None:
         statistic, p, permuted = attrition_test(lost.to_numpy(), decided.to_numpy())
         verdict = "<b>differed</b>" if p < ALPHA else "did not differ significantly"
         text = Markup(
-            f"The share lost {verdict} between the arms, χ²({{}}, <i>N</i> = {{:,}}) = {{:.2f}}, {{}}{{}}."
+            f"The share lost {verdict} between the arms, "
+            "χ²({}, <i>N</i> = {:,}) = {:.2f}, {}{}."
         )
         how = " by permutation, as the counts are small" * permuted
         page.paragraph(text.format(len(lost) - 1, decided.sum(), statistic, say.p_is(p), how))
@@ -118,7 +119,7 @@ def attrition_test(lost: np.ndarray, sizes: np.ndarray) -> tuple[float, float, b
 def _write_trials(page: Page, data: Cleaned) -> None:
     dropped, steps = data.dropped_trials, data.steps[data.steps["unit"] == "trials"]
     total = len(data.trials) + len(dropped)
-    text = f"Those analysed gave {total:,} experimental trials; catch and practice trials are set aside."
+    text = f"Those analysed gave {total:,} trials, not counting catch and practice trials."
     if steps.empty:
         text += " The study declares no trimming, so none was dropped."
     elif len(dropped):

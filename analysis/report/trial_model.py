@@ -51,7 +51,7 @@ def trial_model(selection: Selection) -> TrialModel:
     X, names, hypotheses, fixed = _fixed_part(selection, person)
     cell, terms = _random_part(selection, person)
     item = pd.factorize(table["item"], use_na_sentinel=False)[0]
-    if cell.max() >= MAX_CELLS or prod(c.max() + 1 for c in (person, cell, item)) > MAX_SIZE:
+    if prod(c.max() + 1 for c in (person, cell, item)) > MAX_SIZE:
         raise InputError(
             "With this many people, within cells and items it would not fit in memory."
         )
@@ -61,16 +61,17 @@ def trial_model(selection: Selection) -> TrialModel:
             fit = (fit_logistic if logistic else fit_linear)(y, X, crossed)
     except np.linalg.LinAlgError:
         raise InputError("These data are too few or too alike to estimate it.") from None
-    random = dict(zip([*terms, "item", "residual"], fit.variances, strict=False))
-    kept = [f"(1 | {name})" for name, size in random.items() if size and name != "residual"]
+    sizes = dict(zip(terms, fit.variances, strict=False))
+    random = {f"{name} | participant": size for name, size in sizes.items()}
+    random |= zip(["1 | item", "residual"], fit.variances[len(terms) :], strict=False)
+    kept = ["1" if sizes["1"] else "0", *(name for name in list(sizes)[1:] if sizes[name])]
+    parts = [*fixed, f"({' + '.join(kept)} {'||' if kept[1:] else '|'} participant)"]
+    parts = parts[: -1 if kept == ["0"] else None] + ["(1 | item)"] * bool(random["1 | item"])
     notes = []
-    if vanished := [f"(1 | {name})" for name, size in random.items() if not size]:
-        notes.append(
-            f"The full model was singular: the variance of {listed(vanished)} was estimated as "
-            f"zero, so {'they were' if vanished[1:] else 'it was'} dropped."
-        )
+    if vanished := [f"({name})" for name, size in random.items() if not size]:
+        notes.append(f"Dropped from a singular fit, with no variance: {listed(vanished)}.")
     return TrialModel(
-        formula=f"{response} ~ {' + '.join([*fixed, *kept])}",
+        formula=f"{response} ~ {' + '.join(parts)}",
         logistic=logistic,
         tests=_tests(fit, hypotheses, logistic=logistic),
         coefficients=_coefficients(fit, names),
@@ -155,21 +156,34 @@ def _independent(X: Floats) -> bool:
     return bool(sizes[0] > 1e-10 * sizes[-1])
 
 
-def _random_part(selection: Selection, person: Codes) -> tuple[Codes, dict[str, Codes]]:
-    """Return each trial's cell, and each cell's level in every term that varies by person."""
-    codes = selection.table[list(dict.fromkeys([*selection.within, ADVICE]))].apply(
-        lambda column: column.cat.codes
-    )
-    cell = codes.groupby(list(codes)).ngroup().to_numpy()
+def _random_part(selection: Selection, person: Codes) -> tuple[Codes, dict[str, Floats]]:
+    """Return each trial's cell, and how the intercept and each slope make a person's cells covary.
+
+    An effect's slopes share one variance, so the model is the same however its levels are coded.
+    """
+    names = list(dict.fromkeys([*selection.within, ADVICE]))
+    codes = pd.DataFrame({name: selection.table[name].cat.codes for name in names})
+    cell = codes.groupby(names).ngroup().to_numpy(dtype=np.intp)
     cells = codes.iloc[np.unique(cell, return_index=True)[1]]
-    terms = {"participant": np.zeros(len(cells), dtype=np.intp)}
-    for names in [*_subsets(selection.within), (ADVICE,)]:
-        levels = cells.groupby(list(names), sort=False).ngroup().to_numpy()
-        repeats = any(np.array_equal(levels, other) for other in terms.values())
-        effects = np.count_nonzero(np.bincount(person * len(cells) + levels[cell]))
-        # With one trial each, or one level a person, it cannot be told from the other terms.
-        if not repeats and person.max() + 1 < effects < len(cell):
-            terms[":".join(["participant", *names])] = levels
+    if len(cells) > MAX_CELLS:
+        raise InputError(f"It has {len(cells):,} within cells, and the limit is {MAX_CELLS}.")
+    contrasts = {}
+    for name in names:
+        # A trial without advice has no level, and so no part in that slope.
+        levels = pd.get_dummies(cells[name].where(cells[name] >= 0)).to_numpy(dtype=float)
+        centred = levels - levels.sum(axis=1, keepdims=True) / max(levels.shape[1], 1)
+        contrasts[name] = centred @ centred.T
+    terms = {"1": np.ones((len(cells), len(cells)))}
+    for effect in _subsets(names):
+        if ADVICE in effect and "model_outcome" in effect:
+            continue  # an outcome already says whether the advice was right
+        pattern = np.prod([contrasts[name] for name in effect], axis=0)
+        new = _independent(np.column_stack([each.ravel() for each in [*terms.values(), pattern]]))
+        level = cells.groupby(list(effect)).ngroup().to_numpy()
+        met = np.count_nonzero(np.bincount(person * len(cells) + level[cell]))
+        # With one level a person, or one trial a level, it cannot be told from the other terms.
+        if new and person.max() + 1 < met < len(cell):
+            terms[":".join(effect)] = pattern / pattern.max()
     return cell, terms
 
 

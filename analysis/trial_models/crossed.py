@@ -1,7 +1,7 @@
 """The linear algebra of people's cells crossed with items.
 
 Z maps random effects to trials, G is their covariance, W holds the trials' weights, and
-V = 1/W + Z G Z'. Variances come in the order of the person's terms, and then the item's.
+V = 1/W + Z G Z'. Variances come in the order of the patterns, and then the item's.
 """
 
 from collections.abc import Sequence
@@ -14,19 +14,19 @@ from analysis.f_tests import Floats
 
 
 class Crossed:
-    def __init__(self, person: Codes, cell: Codes, item: Codes, terms: Sequence[Codes]):
-        """Each term is an intercept for each person and level, and gives every cell's level."""
+    def __init__(self, person: Codes, cell: Codes, item: Codes, patterns: Sequence[Floats]):
+        """A pattern is the covariance of a person's cells that one unit of a variance adds."""
         self.shape = people, cells, items = tuple(int(c.max()) + 1 for c in (person, cell, item))
         self.slot, self.item = person * cells + cell, item
         self.place = self.slot * items + item
-        self.alike = np.array([levels[:, None] == levels for levels in terms], dtype=float)
+        self.patterns = np.array(patterns, dtype=float)
         self.by_slot = _summing(self.slot, people * cells)
         self.by_item = _summing(item, items)
 
     def spread(self, values: Floats) -> Floats:
         """Return dV/dv times `values`, with a column for each variance v."""
         totals = (self.by_slot @ values).reshape(self.shape[:2])
-        by_person = [(totals @ alike).ravel()[self.slot] for alike in self.alike]
+        by_person = [(totals @ pattern).ravel()[self.slot] for pattern in self.patterns]
         return np.column_stack([*by_person, (self.by_item @ values)[self.item]])
 
     def squares(self, columns: Floats) -> Floats:
@@ -34,7 +34,9 @@ class Crossed:
         totals = self.by_slot @ columns
         by_cell = totals.reshape(*self.shape[:2], -1)
         by_item = self.by_item @ columns
-        by_person = [totals.T @ (alike @ by_cell).reshape(totals.shape) for alike in self.alike]
+        by_person = [
+            totals.T @ (pattern @ by_cell).reshape(totals.shape) for pattern in self.patterns
+        ]
         return np.array([*by_person, by_item.T @ by_item])
 
 
@@ -49,7 +51,7 @@ class Solved:
         )
         self.load = (crossed.by_slot @ weights).reshape(people, cells)
         # A root without the empty directions, so that a variance of zero saves work.
-        sizes, directions = np.linalg.eigh(np.tensordot(variances[:-1], crossed.alike, 1))
+        sizes, directions = np.linalg.eigh(np.tensordot(variances[:-1], crossed.patterns, 1))
         used = sizes > 1e-12 * sizes[-1]
         root = directions[:, used] * np.sqrt(sizes[used])
         inner = root.T * self.load[:, None] @ root + np.eye(used.sum())
@@ -83,7 +85,7 @@ class Solved:
         lost = load * self.own * load.mT + through_items @ left.mT
         by_cell = np.diag(self.load.sum(axis=0)) - lost.sum(axis=0)
         by_item = self.known.trace() - (self.known @ self.of_items * self.known).sum()
-        return np.append((self.crossed.alike * by_cell).sum(axis=(1, 2)), by_item)
+        return np.append((self.crossed.patterns * by_cell).sum(axis=(1, 2)), by_item)
 
     def uncertainty(self) -> Floats:
         """Return the conditional variance of each trial's random effects."""

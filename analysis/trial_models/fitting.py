@@ -53,7 +53,7 @@ def fit_linear(y: Floats, X: Floats, crossed: Crossed) -> Fitted:
         solved = Solved(crossed, np.full(n, 1 / variances[-1]), variances[:-1])
         divided = solved.divided(both)
         products = both.T @ divided
-        covariance = np.linalg.inv(products[:p, :p])
+        covariance = np.linalg.inv(products[:p, :p]).astype(float)
         coefficients = covariance @ products[:p, p]
         VX, residuals = divided[:, :p], divided @ np.append(-coefficients, 1)
         squares = np.concatenate([crossed.squares(VX), [VX.T @ VX]])
@@ -75,11 +75,11 @@ def fit_linear(y: Floats, X: Floats, crossed: Crossed) -> Fitted:
             sensitivity=covariance @ squares @ covariance,
         )
 
-    return _search(at, y.var() * np.append(np.full(len(crossed.alike) + 1, 0.1), 1))
+    return _search(at, y.var() * np.append(np.full(len(crossed.patterns) + 1, 0.1), 1))
 
 
 def fit_logistic(y: Floats, X: Floats, crossed: Crossed) -> Fitted:
-    count = len(crossed.alike) + 1
+    count = len(crossed.patterns) + 1
     effects = np.zeros(len(y))
 
     def at(parameters: Floats) -> Fitted:
@@ -97,7 +97,7 @@ def fit_logistic(y: Floats, X: Floats, crossed: Crossed) -> Fitted:
         return Fitted(
             deviance=misfit + residuals @ effects + solved.log_determinant,
             coefficients=coefficients,
-            covariance=np.linalg.inv(known),
+            covariance=np.linalg.inv(known).astype(float),
             variances=variances,
             gradient=np.append(traces - residuals @ spread, (drift - 2 * residuals) @ X),
             information=linalg.block_diag(spread.T @ solved.divided(spread), 2 * known),

@@ -1,0 +1,92 @@
+"""The report's fitter against glmm, which `mixed` uses and which matches lme4."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from analysis.mixed import mixed
+from analysis.report.selection import Selection
+from analysis.report.trial_model import trial_model
+from analysis.trial_models import Crossed, fit_linear, fit_logistic
+from study.errors import InputError
+from study.variables import TRIAL_OUTCOMES
+
+
+def made_up_trials(seed, people=40, items=24, slope=0.6, intercept=0.8):
+    rng = np.random.default_rng(seed)
+    person, item = np.divmod(np.arange(people * items), items)
+    display, right = (person + item) % 3, (person // 2 + item // 3) % 2
+    latent = (
+        rng.normal(0, intercept, people)[person]
+        + rng.normal(0, 0.5, items)[item]
+        + rng.normal(0, slope, (people, 3))[person, display] * (intercept > 0)
+        + rng.normal(0.5, 1, people)[person] * (2 * right - 1) * (intercept == 0)
+    )
+    table = pd.DataFrame(
+        {
+            "participant": person,
+            "item": item,
+            "arm": pd.Categorical.from_codes(person % 2, ["a", "b"]),
+            "display": pd.Categorical.from_codes(display, ["x", "y", "z"]),
+            "advice_correct": pd.Categorical.from_codes(1 - right, ["yes", "no"]),
+            "confidence": latent + rng.normal(size=len(person)),
+            "correct": 1.0 * (latent + rng.logistic(size=len(person)) > 0),
+        }
+    )
+    return table[rng.random(len(table)) > 0.1]
+
+
+def selection(table, dv, within):
+    return Selection(table, dv, TRIAL_OUTCOMES[dv], ["arm"], within, {}, [])
+
+
+@pytest.mark.parametrize("slope", [0.6, 0])
+@pytest.mark.parametrize(
+    ("dv", "family", "fit"),
+    [("confidence", "gaussian", fit_linear), ("correct", "binomial", fit_logistic)],
+)
+def test_fits_agree_with_glmm(dv, family, fit, slope):
+    pytest.importorskip("glmm")
+    table = made_up_trials(1, slope=slope)
+    formula = f"{dv} ~ arm + display + (1 | participant) + (1 | participant:display) + (1 | item)"
+    expected = mixed(table, formula, family=family)
+    display = table["display"].cat.codes.to_numpy().astype(int)
+    arm = 1 - 2 * table["arm"].cat.codes.to_numpy()
+    X = np.column_stack([arm**2, arm, np.array([[1.0, 0], [0, 1], [-1, -1]])[display]])
+    person, item = table["participant"].to_numpy(), table["item"].to_numpy()
+    found = fit(
+        table[dv].to_numpy(), X, Crossed(person, display, item, [np.ones((3, 3)), np.eye(3)])
+    )
+    assert -found.deviance / 2 == pytest.approx(expected.loglik, abs=1e-3)
+    assert found.coefficients == pytest.approx(expected.fixed["estimate"], abs=1e-3)
+    assert found.variances == pytest.approx(expected.random["vcov"], abs=3e-3)
+    assert np.sqrt(found.covariance.diagonal()) == pytest.approx(expected.fixed["se"], rel=0.04)
+    _, df, p = found.test(np.array([[0, 0, -1.0, 1], [0, 0, -2, -1]]))
+    assert p == pytest.approx(expected.tests["p"].iloc[1], abs=0.02)
+    if family == "gaussian":
+        assert df == pytest.approx(expected.tests["df2"].iloc[1], rel=0.05)
+
+
+def test_a_null_interaction_is_not_inflated_when_people_differ_only_in_their_slopes():
+    p = []
+    for seed in range(60):
+        table = made_up_trials(seed, intercept=0)
+        tests = trial_model(selection(table, "correct", ["advice_correct"])).tests
+        p.append(tests.set_index("effect").loc["arm:advice_correct", "p"])
+    assert stats.kstest(p, "uniform").pvalue > 0.05
+
+
+def test_a_variance_of_zero_is_dropped_and_said():
+    model = trial_model(selection(made_up_trials(3, slope=0), "confidence", ["display"]))
+    zero = model.variances.loc[model.variances["sd"] == 0, "term"]
+    assert len(zero)
+    assert all(f"({term})" in model.notes[0] for term in zero)
+    assert model.formula.startswith("confidence ~ arm * display + advice_correct + (1")
+
+
+def test_a_cell_that_never_varies_is_named():
+    table = made_up_trials(1)
+    table.loc[(table["arm"] == "b") & (table["display"] == "y"), "correct"] = 1
+    with pytest.raises(InputError, match="never varies where arm is b, display is y"):
+        trial_model(selection(table, "correct", ["display"]))
