@@ -8,7 +8,7 @@ from study.store.people import find_person, name_of
 def erase(folder: Folder, *who: str, database: str | None = None) -> list[str]:
     """Remove people's answers for good, and return their names. They are still paid.
 
-    Give each by their name in the export or their recruiter ID. If one is unknown, nobody is erased.
+    Give each by their name in the export or their recruiter ID. If one is unknown, all are kept.
     """
     with stored_study(folder, database) as study:
         people = [find_person(study, each) for each in who]

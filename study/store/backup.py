@@ -59,13 +59,17 @@ def restore_into(url: URL, file: Path, study: str) -> dict[str, int]:
                 "Run `sageadvice backup` on it, and restore that."
             )
         require_backup(draft, file, study)
-        with open_file(draft) as backup, Database(url, create=True) as database:
-            with backup.reading() as source, database.writing() as target:
-                require_empty(database, target)
-                copy_tables(source, target)
-                if not database.is_sqlite:
-                    continue_numbering(target)
-                return contents(target)
+        with (
+            open_file(draft) as backup,
+            Database(url, create=True) as database,
+            backup.reading() as source,
+            database.writing() as target,
+        ):
+            require_empty(database, target)
+            copy_tables(source, target)
+            if not database.is_sqlite:
+                continue_numbering(target)
+            return contents(target)
 
 
 def require_backup(draft: Path, file: Path, study: str) -> None:

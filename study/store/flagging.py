@@ -1,0 +1,49 @@
+"""Keeping each stopped run's flags, so that its answers are read once and not at each refresh."""
+
+import time
+from contextlib import suppress
+
+from sqlalchemy import bindparam, func, select
+
+from study.flags import flags_of
+from study.run import Mode
+from study.store.database import Unavailable
+from study.store.records import records_of
+from study.store.schema import participants
+from study.store.studies import StoredStudy
+
+AT_ONCE = 250  # so that no request keeps the server from participants for long
+
+
+def update_flags(study: StoredStudy, mode: Mode) -> int:
+    """Look at the newest stopped runs that are not yet checked, and return how many remain."""
+    person = participants.c
+    timed_out = (person.status == "active") & (person.expires_at <= time.time())
+    unchecked = (
+        (person.study == study.name)
+        & (person.mode == mode)
+        & (timed_out | (person.status == "completed"))
+        & person.flags_progress.is_distinct_from(person.progress)
+    )
+    with study.database.reading() as connection:
+        waiting = connection.execute(select(func.count()).where(unchecked)).scalar_one()
+        if not waiting:
+            return 0
+        newest = select(participants).where(unchecked).order_by(person.id.desc()).limit(AT_ONCE)
+        # Updated in the order in which answers lock people, so that the two cannot deadlock.
+        people = connection.execute(newest).all()[::-1]
+        found = [
+            {
+                "person": r.person.id,
+                "flags": " ".join(flags_of(r)),
+                "flags_progress": r.person.progress,
+            }
+            for r in records_of(connection, people)
+        ]
+    still_there = (person.status == "active") | (person.status == "completed")
+    update = participants.update().where(person.id == bindparam("person"), still_there)
+    with suppress(Unavailable):  # a full disk must not take the dashboard down too
+        with study.database.writing() as connection:
+            connection.execute(update, found)
+        waiting -= len(found)
+    return waiting

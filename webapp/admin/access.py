@@ -1,0 +1,101 @@
+"""Signing in and out, and the guard in front of every other page of the dashboard."""
+
+from flask import Flask, Request, abort, redirect, request, session, url_for
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import validate_csrf
+from wtforms import ValidationError
+
+from study.errors import InputError
+from study.store import sign_in as keys
+from webapp.admin.layout import PREFIX, admin, done, render
+from webapp.site import site
+
+OPEN_TO_ALL = {"admin.static", "admin.sign_in_page", "admin.sign_in"}
+MAX_UPLOAD_BYTES = 20_000_000
+
+
+class AdminSessions(SecureCookieSessionInterface):
+    """A cookie that participants' requests neither carry nor pay for."""
+
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        return super().open_session(app, request) if request.path.startswith(PREFIX) else None
+
+    def get_cookie_path(self, app: Flask) -> str:
+        return request.script_root + PREFIX
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+
+def is_researcher() -> bool:
+    token = session.get("researcher")
+    if token and not keys.is_valid(site().stored, "session", token):
+        session.clear()
+    return "researcher" in session
+
+
+@admin.before_request
+def guard() -> ResponseReturnValue | None:
+    if request.endpoint not in OPEN_TO_ALL:
+        if not is_researcher():
+            return redirect(url_for("admin.sign_in_page"), 303)
+        request.max_content_length = MAX_UPLOAD_BYTES
+        if (request.content_length or 0) > MAX_UPLOAD_BYTES:
+            abort(413, f"The limit is {MAX_UPLOAD_BYTES // 10**6} MB. Is it the right file?")
+    if request.method not in ("GET", "HEAD", "OPTIONS"):
+        try:
+            validate_csrf(request.form.get("csrf_token"))
+        except ValidationError:
+            abort(400, "This form is out of date, or cookies are blocked. Reload it and try again.")
+    return None
+
+
+def start_session() -> ResponseReturnValue:
+    session.clear()
+    session["researcher"] = keys.issue(site().stored, "session")
+    return redirect(url_for("admin.overview"), 303)
+
+
+@admin.get("/sign-in")
+def sign_in_page() -> ResponseReturnValue:
+    key = request.args.get("key", "") if request.method == "GET" else ""
+    if key and keys.use_up(site().stored, "link", key):
+        return start_session()
+    if is_researcher():
+        return redirect(url_for("admin.overview"), 303)
+    if key:
+        return render("sign_in", problem="That link has been used, or is over an hour old."), 403
+    return render("sign_in")
+
+
+@admin.post("/sign-in")
+def sign_in() -> ResponseReturnValue:
+    password = request.form.get("password", "").strip()
+    try:
+        if keys.is_password(site().stored, password, request.remote_addr or ""):
+            return start_session()
+    except keys.Throttled as refusal:
+        return render("sign_in", problem=str(refusal)), 429, {"Retry-After": str(keys.WINDOW_S)}
+    return render("sign_in", problem="That is not the password."), 403
+
+
+@admin.post("/sign-out")
+def sign_out() -> ResponseReturnValue:
+    keys.use_up(site().stored, "session", session["researcher"])
+    session.clear()
+    return done("You are signed out.", "admin.sign_in_page")
+
+
+@admin.get("/password")
+def password() -> str:
+    return render("password", lengths=keys.PASSWORD_LENGTHS)
+
+
+@admin.post("/password")
+def change_password() -> ResponseReturnValue:
+    if request.form["password"] != request.form["repeated"]:
+        raise InputError("The two passwords differ, so nothing was changed.")
+    keys.set_password(site().stored, request.form["password"].strip())
+    start_session()
+    return done("The password is changed, and every other browser is signed out.", "admin.overview")

@@ -1,0 +1,88 @@
+"""The live view, and opening, pausing and closing the study."""
+
+from functools import partial
+from urllib.parse import urlsplit
+
+from flask import abort, request, url_for
+from flask.typing import ResponseReturnValue
+
+from study.recruiters import recruiter_of, study_link
+from study.run import Mode
+from study.store.fieldwork import fieldwork_of, numbered_version, page_of_people, takers
+from study.store.flagging import update_flags
+from study.store.studies import State
+from study.version import Version
+from webapp.admin.charts import funnel, timeline
+from webapp.admin.layout import admin, done, modes_in_view, render, version_in_view
+from webapp.admin.people import FLAG_NAMES, listed_people
+from webapp.arrivals import mode_of
+from webapp.site import site
+
+FLAGGED_SHOWN = 6
+STATES: dict[State, str] = {
+    "open": "The study is open.",
+    "paused": "The study is paused. People in progress can finish; new ones are asked to come back.",
+    "closed": "The study is closed. People in progress can finish; new ones are turned away.",
+}
+
+
+@admin.get("/", strict_slashes=False)
+def overview() -> str:
+    current = site().stored.current()
+    recruiting = current.study.recruiting
+    address = url_for("arrivals.consent", _external=True)
+    return render(
+        "overview",
+        link=study_link(recruiting, address),
+        recruiter=recruiter_of(recruiting).name,
+        only_local=urlsplit(address).hostname in ("127.0.0.1", "localhost", "::1"),
+        untrusted_proxy="X-Forwarded-For" in request.headers
+        and "werkzeug.proxy_fix.orig" not in request.environ,
+        state=site().stored.state(),
+        **live_values(current),
+    )
+
+
+@admin.get("/live")
+def live() -> str:
+    return render("live", **live_values(site().stored.current()))
+
+
+def live_values(current: Version) -> dict[str, object]:
+    stored = site().stored
+    mode, counts = modes_in_view(current)
+    version = version_in_view(usual_version(mode, current))
+    unchecked = update_flags(stored, mode)
+    fieldwork = fieldwork_of(stored, mode, version)
+    flagged, flagged_count = page_of_people(
+        stored, mode, version, "flagged", start=0, size=FLAGGED_SHOWN
+    )
+    return {
+        "version": version,
+        "current": current,
+        "mode": mode,
+        "counts": counts,
+        "fieldwork": fieldwork,
+        "funnel": funnel(fieldwork, partial(numbered_version, stored)),
+        "timeline": timeline(fieldwork),
+        "flagged": listed_people(flagged),
+        "flagged_count": flagged_count,
+        "unchecked": unchecked,
+        "FLAG_NAMES": FLAG_NAMES,
+    }
+
+
+def usual_version(mode: Mode, current: Version) -> Version:
+    """Count toward the quotas now being filled, or else toward the last that this mode filled."""
+    if mode == mode_of(current):
+        return current
+    taken = [number for each, number in takers(site().stored) if each == mode]
+    latest = numbered_version(site().stored, max(taken, default=current.number))
+    return current if latest.design == current.design and latest.number < current.number else latest
+
+
+@admin.post("/state")
+def change_state() -> ResponseReturnValue:
+    state = next((each for each in STATES if each == request.form["state"]), None) or abort(400)
+    site().stored.set_state(state)
+    return done(STATES[state], "admin.overview")

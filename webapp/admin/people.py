@@ -1,0 +1,139 @@
+"""The list of people, one person's run, and erasing it."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from flask import abort, flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from study.answers import Value
+from study.definition import named
+from study.errors import InputError
+from study.flags import FLAGS, flags_of
+from study.run import ERASED
+from study.store.erasure import erase
+from study.store.fieldwork import numbered_version, page_of_people
+from study.store.flagging import update_flags
+from study.store.people import Person, find_person, name_of, person_named
+from study.store.records import Record, finished_late, records_of, status_now
+from study.version import Version
+from webapp.admin.layout import admin, done, modes_in_view, render
+from webapp.site import site
+
+PAGE_SIZE = 50
+FLAG_NAMES = {
+    "fast": "Very fast",
+    "one_answer": "One answer",
+    "hidden_tab": "Hidden tab",
+    "automated": "Automated",
+}
+
+
+class Listed(NamedTuple):
+    name: str
+    arm: str
+    flags: list[str]
+    late: bool
+    row: Person
+
+
+class Reply(NamedTuple):
+    page: str
+    question: str
+    answer: object
+
+
+def listed_people(people: Iterable[Person]) -> list[Listed]:
+    found = []
+    versions: dict[int, Version] = {}
+    for row in people:
+        if row.version not in versions:
+            versions[row.version] = numbered_version(site().stored, row.version)
+        arm = named(versions[row.version].study.arms[row.arm])
+        flags = row.flags.split() if row.flags else ["automated"] * row.automated
+        found.append(Listed(name_of(row), arm, flags, finished_late(row), row))
+    return found
+
+
+@admin.get("/people")
+def people() -> str:
+    stored, current = site().stored, site().stored.current()
+    mode, counts = modes_in_view(current)
+    unchecked = update_flags(stored, mode)
+    show = request.args.get("show", "")
+    start = min(max(request.args.get("start", 0, type=int), 0), counts[mode])
+    rows, total = page_of_people(stored, mode, current, show, start=start, size=PAGE_SIZE)
+    return render(
+        "people",
+        version=current,
+        mode=mode,
+        counts=counts,
+        people=listed_people(rows),
+        total=total,
+        show=show,
+        start=start,
+        size=PAGE_SIZE,
+        unchecked=unchecked,
+        FLAG_NAMES=FLAG_NAMES,
+    )
+
+
+@admin.post("/people")
+def find() -> ResponseReturnValue:
+    """Posted, so that a recruiter ID gets into no proxy's log."""
+    try:
+        found = find_person(site().stored, request.form["who"][:200])
+    except InputError as error:
+        flash(str(error), "danger")
+        return redirect(url_for(".people", mode=request.form.get("mode")), 303)
+    return redirect(url_for(".person", name=name_of(found)), 303)
+
+
+def person_or_404(name: str) -> Person:
+    return person_named(site().stored, name) or abort(404, "Nobody in this study has that name.")
+
+
+@admin.get("/people/<name>")
+def person(name: str) -> str:
+    row = person_or_404(name)
+    with site().stored.database.reading() as connection:
+        (record,) = records_of(connection, [row])
+    run = site().run(row.token)
+    return render(
+        "person",
+        version=run.version,
+        run=run,
+        person=row,
+        status=status_now(row),
+        late=finished_late(row),
+        erased=row.status in ERASED,
+        flags=[FLAGS[flag] for flag in flags_of(record)],
+        trials=[(step, given) for step, given in record.done if step.trial],
+        replies=list(replies(record, run.version)),
+        resume_link=url_for("runs.resume", token=row.token, _external=True),
+    )
+
+
+def replies(record: Record, version: Version) -> Iterator[Reply]:
+    for step, given in record.done:
+        value: Value = given.value
+        if not isinstance(value, dict):
+            continue
+        if step.kind == "comprehension":
+            texts = {name: each.text for name, each in version.study.comprehension.items()}
+        else:
+            questions = version.study.questionnaires[step.name].questions
+            texts = {name: each.text for name, each in questions.items()}
+        for name, text in texts.items():
+            yield Reply(step.name or step.kind, text, value.get(name))
+
+
+@admin.post("/people/<name>/erase")
+def erase_person(name: str) -> ResponseReturnValue:
+    row = person_or_404(name)
+    name = name_of(row)
+    if request.form.get("confirm", "").strip().upper() != name:
+        raise InputError(f"Nothing was erased. To confirm, type {name} in the box.")
+    erase(site().stored.database, row.id, "erased")
+    message = f"{name}'s answers are erased. Earlier exports and backups still hold them."
+    return done(message, ".person", name=name)
