@@ -1,10 +1,43 @@
 """Who comes, how many, and how they are sent back."""
 
-from typing import Literal
+import re
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from study.sections import Section
+from study.sections import Section, Text
+
+Ending = Literal["completed", "no_consent", "failed_comprehension", "wrong_device", "closed"]
+
+
+def code_or_url(written: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}|https?://[^\s/?#]+\S*", written):
+        raise ValueError(
+            f'"{written}" is neither a code nor a URL. Paste the code (letters and digits), '
+            "or the whole address from https:// on"
+        )
+    return written
+
+
+CodeOrUrl = Annotated[Text, AfterValidator(code_or_url)]
+
+
+class Endings(Section):
+    completed: CodeOrUrl | None = Field(
+        default=None, description="The code or URL for finishing; by default a random code."
+    )
+    no_consent: CodeOrUrl | None = Field(
+        default=None, description="The code or URL for declining to take part."
+    )
+    failed_comprehension: CodeOrUrl | None = Field(
+        default=None, description="The code or URL for failing the comprehension questions twice."
+    )
+    wrong_device: CodeOrUrl | None = Field(
+        default=None, description="The code or URL for a screen that is too small."
+    )
+    closed: CodeOrUrl | None = Field(
+        default=None, description="The code or URL for arriving at a full or closed study."
+    )
 
 
 class Recruiting(Section):
@@ -19,3 +52,23 @@ class Recruiting(Section):
     timeout_minutes: float = Field(
         default=180, gt=0, le=525_600, description="How long an unfinished run holds its place."
     )
+    estimated_minutes: float | None = Field(
+        default=None, gt=0, le=525_600, description="The duration that you gave the recruiter."
+    )
+    id_parameter: Text | None = Field(
+        default=None, description="The link's parameter for a person's ID, if not the usual one."
+    )
+    submission_parameter: Text | None = Field(
+        default=None, description="The link's parameter for the submission, if not the usual one."
+    )
+    min_screen_width: int = Field(
+        default=0, ge=0, le=10_000, description="Turn away screens narrower than this, in pixels."
+    )
+    min_screen_height: int = Field(
+        default=0, ge=0, le=10_000, description="Turn away screens lower than this, in pixels."
+    )
+    shared_computers: bool = Field(
+        default=False, description="Never remember a browser, so that people can take turns at it."
+    )
+    currency: Text = Field(default="USD", description="What bonuses are shown in.")
+    endings: Endings = Endings()

@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sageadvice.commands.options import DatabaseUrl
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="DIR", help="The study's folder.")
+    ] = None,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on; 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    workers: Annotated[int, typer.Option(min=1, max=64, help="Web processes.")] = 1,
+    database: DatabaseUrl = None,
+    study: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Instead of DIR: a study already in the database."),
+    ] = None,
+    behind_proxy: Annotated[
+        bool, typer.Option("--behind-proxy", help="Trust one proxy's X-Forwarded headers.")
+    ] = False,
+    prefix: Annotated[
+        str, typer.Option(metavar="PATH", help="A sub-path to serve under, such as /study.")
+    ] = "",
+) -> None:
+    """Serve the study: participants at /, researchers at /admin."""
+    from sageadvice.serving import serve
+
+    serve(
+        folder,
+        host=host,
+        port=port,
+        workers=workers,
+        database=database,
+        study=study,
+        behind_proxy=behind_proxy,
+        prefix=prefix,
+        announce=typer.echo,
+    )

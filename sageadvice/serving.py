@@ -1,0 +1,115 @@
+"""Serving a study to its participants."""
+
+import logging
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing import get_context
+from pathlib import Path
+from types import ModuleType
+
+from sageadvice.opening import Folder
+from sageadvice.signing_in import welcome
+from study.errors import InputError
+from study.recruiters import recruiter_of, study_link
+from study.store.database import Database, database_url
+from study.store.studies import StoredStudy, store_version
+from study.version import Version
+from webapp.server import free_port, reachable, run_server
+
+log = logging.getLogger("sageadvice")
+
+
+def serve(
+    folder: Folder | None = None,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    workers: int = 1,
+    database: str | None = None,
+    study: str | None = None,
+    behind_proxy: bool = False,
+    prefix: str = "",
+    announce: Callable[[str], None] = log.info,
+) -> None:
+    """Store the folder's current version, and serve it until interrupted.
+
+    A further host gives no folder, only the `database` and the `study`'s name. `port` 0 takes any
+    free port. Once the server answers, `announce` gets a text that says where to click.
+    """
+    if (folder is None) == (study is None):
+        raise InputError("Name a study folder, or else --database and --study, but not both.")
+    # Before anything is stored: the port's holder may be serving this very study.
+    port = free_port(host, port)
+    path = None if folder is None else Path(folder)
+    url = database_url(path, database)
+    with blank_main_module():
+        built = None if path is None else build_apart(path)
+        with Database(url, create=built is not None) as opened:
+            log.info("Database: %s", opened.name)
+            if built:
+                study = store_version(opened, *built, go_live=True).study.name
+            stored = StoredStudy(opened, study or "")
+            links = where_to_click(stored, address_of(host, port, prefix))
+        run_server(
+            url,
+            stored.name,
+            host=host,
+            port=port,
+            workers=workers,
+            behind_proxy=behind_proxy,
+            prefix=prefix,
+            when_ready=lambda: announce(links),
+        )
+
+
+@contextmanager
+def blank_main_module() -> Iterator[None]:
+    """Keep new processes from running the caller's script again, with all that it imports."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+
+
+def build_apart(folder: Path) -> tuple[Version, dict[str, bytes]]:
+    """Build in another process, so that pandas and scikit-learn never weigh on the server."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(build, folder, log.getEffectiveLevel()).result()
+
+
+def build(folder: Path, log_level: int) -> tuple[Version, dict[str, bytes]]:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(log_level)
+    from stimuli.build import build_version
+
+    return build_version(folder)
+
+
+def address_of(host: str, port: int, prefix: str) -> str:
+    name = reachable(host)
+    path = f"/{prefix.strip('/')}".rstrip("/")
+    return f"http://{f'[{name}]' if ':' in name else name}:{port}{path}/"
+
+
+def where_to_click(stored: StoredStudy, address: str) -> str:
+    version, state = stored.current(), stored.state()
+    study, recruiting = version.study, version.study.recruiting
+    lines = [
+        f'Serving "{study.title}", version {version.number}.',
+        f"  Participants: {study_link(recruiting, address)}",
+        welcome(stored, address),
+    ]
+    if parameter := recruiter_of(recruiting).id_parameter:
+        lines.append(f"The participants' link works only with {parameter} filled in.")
+    if recruiting.pilot:
+        lines.append("This is a pilot: arrivals are paid, and their data is kept apart.")
+    if study.items and not study.items.reviewed:
+        lines.append("Only previews work until you have read the items and set `reviewed = true`.")
+    if state != "open":
+        lines.append(f"The study is {state}, so it takes nobody new. Open it on the dashboard.")
+    return "\n".join([*lines, "Press Ctrl-C to stop."])

@@ -1,0 +1,136 @@
+"""One adapter for every recruiter: the link's parameters in, a code or URL per ending out."""
+
+import re
+from collections.abc import Iterator, Mapping
+from math import ceil, sqrt
+from typing import NamedTuple
+from urllib.parse import parse_qs, quote, urlsplit
+
+from study.definition import Study
+from study.errors import InputError
+from study.sections.recruiting import Ending, Recruiting
+
+# No recruiter's placeholder fits this: they all hold braces, brackets or percent signs.
+ID = re.compile(r"[\w.@+-]{1,128}")
+
+
+class Recruiter(NamedTuple):
+    name: str = ""
+    id_parameter: str = ""
+    submission_parameter: str = ""
+    link_query: str = ""  # with <id> and <submission> for the two parameters' names
+    code_url: str = ""  # what a completion code is appended to
+    submission_is_secret: bool = False  # so that it may reopen a run from any browser
+
+
+PRESETS = {
+    "open": Recruiter(),
+    "prolific": Recruiter(
+        name="Prolific",
+        id_parameter="PROLIFIC_PID",
+        submission_parameter="SESSION_ID",
+        link_query="<id>={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&<submission>={{%SESSION_ID%}}",
+        code_url="https://app.prolific.com/submissions/complete?cc=",
+        submission_is_secret=True,
+    ),
+    "sona": Recruiter(name="SONA", id_parameter="id", link_query="<id>=%SURVEY_CODE%"),
+    # Connect adds its parameters to the link by itself.
+    "connect": Recruiter(
+        name="Connect", id_parameter="participantId", submission_parameter="assignmentId"
+    ),
+}
+
+
+class Identity(NamedTuple):
+    recruiter_id: str | None = None
+    submission_id: str | None = None
+    proof: str | None = None  # None where the link holds nothing that only this person has
+
+
+class Exit(NamedTuple):
+    code: str | None = None
+    url: str | None = None
+
+
+def recruiter_of(recruiting: Recruiting) -> Recruiter:
+    preset = PRESETS[recruiting.recruiter]
+    return preset._replace(
+        id_parameter=recruiting.id_parameter or preset.id_parameter,
+        submission_parameter=recruiting.submission_parameter or preset.submission_parameter,
+    )
+
+
+def study_link(recruiting: Recruiting, address: str) -> str:
+    """Return the link to paste at the recruiter, for a study served at `address`."""
+    recruiter = recruiter_of(recruiting)
+    query = recruiter.link_query.replace("<id>", quote(recruiter.id_parameter))
+    query = query.replace("<submission>", quote(recruiter.submission_parameter))
+    return f"{address}?{query}" if query else address
+
+
+def identify(recruiting: Recruiting, query: Mapping[str, str]) -> Identity:
+    """Read who has arrived from the link, or raise InputError."""
+    recruiter = recruiter_of(recruiting)
+    if not recruiter.id_parameter:
+        return Identity()
+    person = parameter(query, recruiter.id_parameter)
+    if person is None:
+        raise InputError(f"The link has no {recruiter.id_parameter}.")
+    if recruiting.recruiter == "sona" and not re.fullmatch(r"[0-9]+", person):
+        raise InputError(f"The link's {recruiter.id_parameter} is not a SONA survey code.")
+    submission = parameter(query, recruiter.submission_parameter)
+    secret = f"submission {submission}" if submission and recruiter.submission_is_secret else None
+    return Identity(person, submission, secret)
+
+
+def parameter(query: Mapping[str, str], name: str) -> str | None:
+    value = query.get(name, "").strip() if name else ""
+    if value and (not ID.fullmatch(value) or value == name):
+        raise InputError(f"The link's {name} was not filled in.")
+    return value or None
+
+
+def exit_for(
+    recruiting: Recruiting, ending: Ending, own_code: str, recruiter_id: str | None = None
+) -> Exit:
+    """Return what to give someone at an ending. `own_code` stands in for an unset `completed`."""
+    written: str | None = getattr(recruiting.endings, ending)
+    if written is None and ending != "completed":
+        return Exit()
+    written = written or own_code
+    code_url = PRESETS[recruiting.recruiter].code_url
+    if "://" not in written:
+        return Exit(written, code_url + written if code_url else None)
+    person = quote(recruiter_id or "", safe="")
+    url = written.replace("{id}", person)
+    if recruiting.recruiter == "sona":
+        url = re.sub(r"(?<=[?&]survey_code=)[^&#]*", person, url)
+    in_url = parse_qs(urlsplit(url).query).get("cc", [None])[0] if code_url else None
+    # Should the redirect fail, a finisher still has something to show for their work.
+    return Exit(in_url or (own_code if ending == "completed" else None), url)
+
+
+def problems(study: Study) -> Iterator[tuple[str, str]]:
+    recruiting = study.recruiting
+    completed, estimate = recruiting.endings.completed, recruiting.estimated_minutes
+    if recruiting.recruiter == "prolific" and estimate:
+        limit = ceil(2 + 2 * estimate + 2 * sqrt(estimate))
+        if recruiting.timeout_minutes < limit:
+            yield (
+                "recruiting.timeout_minutes",
+                f"Prolific allows at least {limit} minutes for a study of {estimate:g}, so places "
+                f"would be given away while people still work. Raise it to {limit} or more.",
+            )
+    if recruiting.recruiter == "sona" and not re.search(r"survey_code=|\{id\}", completed or ""):
+        yield (
+            "recruiting.endings.completed",
+            "nobody would get credit. Paste SONA's client-side completion URL, "
+            "which ends in survey_code=XXXX.",
+        )
+    for ending, written in recruiting.endings:
+        if ending != "completed" and written and written == completed:
+            yield (
+                f"recruiting.endings.{ending}",
+                "this is the same as `completed`, so people who did not take the study would be "
+                "paid for it. Give it one of its own, or remove it.",
+            )

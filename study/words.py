@@ -1,0 +1,65 @@
+"""The words of the participants' pages, as a study has replaced them."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from importlib.resources import files
+
+from study.definition import Study
+from study.errors import suggest
+from study.stimulus import MISSING, NO, YES
+
+DEFAULTS: dict[str, str] = tomllib.loads(
+    files("study").joinpath("words.toml").read_text(encoding="utf-8")
+)
+BLANK = re.compile(r"\{(\w+)\}")
+RIGHT_TO_LEFT_LANGUAGES = {"ar", "ckb", "dv", "fa", "he", "ks", "ps", "sd", "ug", "ur", "yi"}
+RIGHT_TO_LEFT_SCRIPTS = {"adlm", "arab", "hebr", "nkoo", "rohg", "syrc", "thaa"}
+
+
+class Words:
+    """Call it with a key, and with a value for each blank: `words("break", done=22, total=88)`."""
+
+    def __init__(self, replaced: Mapping[str, str]) -> None:
+        self.texts = DEFAULTS | dict(replaced)
+
+    def __call__(self, key: str, **blanks: object) -> str:
+        return BLANK.sub(lambda blank: str(blanks.get(blank[1], blank[0])), self.texts[key])
+
+    def value(self, written: str) -> str:
+        """Return a feature's value, with yes, no and a missing one in the study's language."""
+        key = {YES: "yes", NO: "no", MISSING: "missing"}.get(written)
+        return self(key) if key else written
+
+    def percent(self, share: float) -> str:
+        return self("percent", number=f"{float(share) * 100:.0f}")
+
+
+def direction(language: str) -> str:
+    """Return "rtl" or "ltr" for a language tag. A script in the tag outranks the language."""
+    first, *rest = language.lower().split("-")
+    if rest and len(rest[0]) == 4:
+        return "rtl" if rest[0] in RIGHT_TO_LEFT_SCRIPTS else "ltr"
+    return "rtl" if first in RIGHT_TO_LEFT_LANGUAGES else "ltr"
+
+
+def problems(study: Study) -> Iterator[tuple[str, str]]:
+    if not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*", study.language):
+        yield (
+            "language",
+            f'"{study.language}" is not a language tag. Write it like "de" or "pt-BR".',
+        )
+    for key, text in study.words.items():
+        place = f"words.{key}"
+        if key not in DEFAULTS:
+            yield place, f"the pages have no such word. {suggest(key, list(DEFAULTS))}"
+            continue
+        known = BLANK.findall(DEFAULTS[key])
+        for blank in sorted(set(BLANK.findall(text)) - set(known)):
+            yield place, f"nothing fills in {{{blank}}} here. {suggest(blank, known)}"
+        if not text.strip():
+            yield place, "this is empty. Write the words, or remove the line."
+        elif key == "months" and len(text.split()) != 12:
+            yield place, "name all twelve months, one word each, with spaces between them."
+        elif key == "catch" and "{answer}" not in text:
+            yield place, "nobody could pass this check. Put {answer} in it."

@@ -1,0 +1,82 @@
+"""The app factory."""
+
+import mimetypes
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, Response
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from study.store.studies import StoredStudy
+from webapp import admin
+from webapp.arrivals import arrivals
+from webapp.failures import answer_failures
+from webapp.runs import runs
+from webapp.site import Site, site
+
+MAX_REQUEST_BYTES = 1_000_000
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "X-Frame-Options": "DENY",
+    "X-Content-Type-Options": "nosniff",
+    # A run's address holds its token.
+    "Referrer-Policy": "no-referrer",
+    "X-Robots-Tag": "noindex",
+    "Cache-Control": "no-store",
+}
+
+
+def create_app(stored: StoredStudy, *, behind_proxy: bool = False, prefix: str = "") -> Flask:
+    """Serve one stored study.
+
+    `behind_proxy` trusts the X-Forwarded headers of exactly one proxy. `prefix` is a sub-path to
+    live under, such as "/study".
+    """
+    # The Windows registry can call scripts plain text, which a browser then refuses to run.
+    mimetypes.add_type("text/javascript", ".js")
+    app = Flask("webapp")
+    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
+    app.extensions["enrolment_rate"] = FixedWindowRateLimiter(MemoryStorage())
+    Site(app, stored)
+    admin.install(app, stored)
+    app.register_blueprint(arrivals)
+    app.register_blueprint(runs)
+    app.add_url_rule("/healthz", view_func=health)
+    app.after_request(with_headers)
+    answer_failures(app)
+    wsgi: WSGIApplication = app.wsgi_app
+    if prefix.strip("/"):
+        wsgi = under(f"/{prefix.strip('/')}", wsgi)
+    if behind_proxy:
+        wsgi = ProxyFix(wsgi, x_for=1, x_proto=1, x_host=1, x_prefix=1)
+    app.wsgi_app = wsgi  # type: ignore[method-assign, assignment]
+    return app
+
+
+def health() -> dict[str, str]:
+    site().stored.state()
+    return {"status": "ok"}
+
+
+def with_headers(response: Response) -> Response:
+    """Add each header that the view has not set for itself."""
+    present = {name for name, _ in response.headers}
+    response.headers.extend([pair for pair in HEADERS.items() if pair[0] not in present])
+    return response
+
+
+def under(prefix: str, app: WSGIApplication) -> WSGIApplication:
+    """Put the prefix on every link, whether or not a proxy takes it off the requests."""
+
+    def prefixed(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ["PATH_INFO"]
+        if f"{path}/".startswith(f"{prefix}/"):
+            environ["PATH_INFO"] = path.removeprefix(prefix) or "/"
+        environ["SCRIPT_NAME"] = prefix
+        return app(environ, start_response)
+
+    return prefixed

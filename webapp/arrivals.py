@@ -1,0 +1,178 @@
+"""From the recruiter's link, through consent, to a run."""
+
+import hmac
+import re
+import time
+from datetime import UTC, datetime
+from secrets import token_urlsafe
+
+from flask import Blueprint, abort, current_app, make_response, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from limits import RateLimitItemPerMinute
+from pydantic import BaseModel, ConfigDict, Field
+
+from study.errors import InputError
+from study.recruiters import Identity, identify
+from study.run import Mode
+from study.store.enrolment import Arrival, TurnedAway, admit, enrol, places_held, returning_run
+from study.version import Version
+from study.words import Words
+from webapp.dates import is_today
+from webapp.endings import TURNED_AWAY, turned_away_page
+from webapp.site import page, site
+
+# From one address, in each web process. A launch on Prolific brings a few hundred in all.
+ENROLMENTS = RateLimitItemPerMinute(1200)
+PROOF = r"^[A-Za-z0-9_-]{16,128}$"
+COOKIE_DAYS = 30
+
+arrivals = Blueprint("arrivals", __name__)
+
+
+class Consent(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    date: str = Field(max_length=100)
+    proof: str = Field(pattern=PROOF)
+    automated: bool = False
+    screen_width: int = 0
+    screen_height: int = 0
+
+
+class SimulatedArrival(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    proof: str = Field(min_length=1, max_length=128)
+
+
+@arrivals.get("/")
+def consent() -> ResponseReturnValue:
+    version = site().stored.current()
+    try:
+        identity = identify(version.study.recruiting, request.args)
+    except InputError:
+        return turned_away_page(version, "bad_link"), 400
+    proof = remembered_proof(version) or token_urlsafe(24)
+    try:
+        if run := returning_run(site().stored, arrival(identity, proof), mode_of(version)):
+            return redirect(url_for("runs.resume", token=run.token), 303)
+        require_room(version)
+    except TurnedAway as refusal:
+        return turned_away_page(version, refusal.reason, identity.recruiter_id), 403
+    screens = site().screens(version)
+    screen = screens.consent(proof, with_query(url_for(".start")), ended_url("no_consent"))
+    response = make_response(page(screens, screen, script="consent.js"))
+    if not version.study.recruiting.shared_computers:
+        response.set_cookie(
+            cookie_name(version),
+            proof,
+            max_age=COOKIE_DAYS * 24 * 3600,
+            path=url_for(".consent"),
+            secure=request.is_secure,
+            httponly=True,
+            samesite="Lax",
+        )
+    return response
+
+
+@arrivals.post("/start")
+def start() -> ResponseReturnValue:
+    # A form on another site cannot send this type, so it cannot sign anyone up.
+    if not request.is_json:
+        abort(415, "Send application/json.")
+    given = Consent.model_validate_json(request.get_data())
+    version = site().stored.current()
+    recruiting, words = version.study.recruiting, Words(version.study.words)
+    identity = identify(recruiting, request.args)
+    now = datetime.now(UTC)
+    if not is_today(given.date, now, words("months")):
+        return {"error": words("consent_date_wrong", date=now.date())}, 422
+    if (
+        given.screen_width < recruiting.min_screen_width
+        or given.screen_height < recruiting.min_screen_height
+    ):
+        return {"reason": "wrong_device", "url": ended_url("wrong_device")}, 403
+    if not current_app.extensions["enrolment_rate"].hit(ENROLMENTS, request.remote_addr or ""):
+        return {"error": words("too_many")}, 429, {"Retry-After": "60"}
+    person = arrival(identity, remembered_proof(version) or given.proof, given.automated)
+    try:
+        run = enrol(site().stored, version, person, mode_of(version))
+    except TurnedAway as refusal:
+        return {"reason": refusal.reason, "url": ended_url(refusal.reason)}, 403
+    return {"url": url_for("runs.resume", token=run.token)}
+
+
+@arrivals.get("/ended/<reason>")
+def ended(reason: str) -> ResponseReturnValue:
+    if reason not in TURNED_AWAY:
+        abort(404)
+    version = site().stored.current()
+    try:
+        identity = identify(version.study.recruiting, request.args)
+    except InputError:
+        return turned_away_page(version, "bad_link"), 400
+    return turned_away_page(version, reason, identity.recruiter_id)
+
+
+@arrivals.post("/simulated")
+def simulated() -> ResponseReturnValue:
+    """Enrol a simulated person. The reply holds their plan, truths and all."""
+    stored = site().stored
+    expected = f"Bearer {stored.secret('simulation_key')}"
+    if not hmac.compare_digest(
+        request.headers.get("Authorization", "").encode(), expected.encode()
+    ):
+        abort(403, "Only a holder of this study's simulation key may enrol simulated people.")
+    given = SimulatedArrival.model_validate_json(request.get_data())
+    run = enrol(stored, stored.current(), Arrival(given.proof), "simulated")
+    return {
+        "url": url_for("runs.resume", token=run.token),
+        "id": run.id,
+        "name": run.name,
+        "token": run.token,
+        "version": run.version.number,
+        "arm": run.arm,
+        "list_index": run.list_index,
+        "steps": run.steps,
+        # As text, because Flask sorts keys, and the order of a factor's levels matters.
+        "study": run.version.study.model_dump_json(),
+    }
+
+
+def mode_of(version: Version) -> Mode:
+    return "pilot" if version.study.recruiting.pilot else "live"
+
+
+def arrival(identity: Identity, browser_proof: str, automated: bool = False) -> Arrival:
+    proof = identity.proof or browser_proof
+    return Arrival(proof, identity.recruiter_id, identity.submission_id, automated)
+
+
+def cookie_name(version: Version) -> str:
+    return f"browser_{version.study.name}"
+
+
+def remembered_proof(version: Version) -> str | None:
+    proof = request.cookies.get(cookie_name(version), "")
+    return (
+        proof if re.match(PROOF, proof) and not version.study.recruiting.shared_computers else None
+    )
+
+
+def require_room(version: Version) -> None:
+    """Turn people away before they read the consent form, not after. `enrol` has the last word."""
+    stored, held = site().stored, 0
+    if version.study.recruiting.cap:
+        with stored.database.reading() as connection:
+            held = places_held(connection, version, mode_of(version), time.time()).total()
+    admit(version, stored.state(), held)
+
+
+def ended_url(reason: str) -> str:
+    return with_query(url_for(".ended", reason=reason))
+
+
+def with_query(url: str) -> str:
+    """Pass the recruiter's parameters on."""
+    query = request.query_string.decode("latin-1")
+    return f"{url}?{query}" if query else url

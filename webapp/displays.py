@@ -1,0 +1,71 @@
+"""What a display draws.
+
+The contract: `templates/displays/NAME.html` gets one `Explanation` and the study's `words`, and
+shows every line of it. It sees no truth, item name or condition, so it cannot give them away.
+"""
+
+from dataclasses import dataclass
+from math import floor, log10
+from typing import Literal, NamedTuple
+
+from study.advice import highlighted, reason_name, reasons_shown
+from study.definition import Study
+from study.sections.items import Feature
+from study.sections.trial import TrialSettings
+from study.stimulus import Item, Reason
+from study.words import Words
+
+Side = Literal["first", "second", "neither"]
+
+
+class Line(NamedTuple):
+    reason: Reason
+    name: str
+    definition: str
+    value: str
+    side: Side
+    supports: str
+    weight: str  # without a sign, which `side` gives
+    share: float  # of the largest weight shown
+
+
+@dataclass(frozen=True)
+class Explanation:
+    display: str
+    verdict: str
+    sides: tuple[str, str]
+    lines: list[Line]
+
+    def highlight(self, text: str) -> list[tuple[str, Line | None]]:
+        """Cut the text into pieces, each with the line whose word it is."""
+        lines = {line.reason: line for line in self.lines if self.display == "words"}
+        return [(piece, reason and lines[reason]) for piece, reason in highlighted(text, [*lines])]
+
+
+def explain(
+    study: Study, words: Words, item: Item, verdict: str, settings: TrialSettings
+) -> Explanation:
+    reasons = reasons_shown(item, verdict, settings)
+    # Two options keep their sides whatever the verdict, in the order of the answer buttons.
+    first, second, *more = study.options
+    sides = (words("against", verdict=verdict), verdict) if more else (first, second)
+    toward_second = 1 if verdict == sides[1] else -1
+    largest = max((abs(reason.weight) for reason in reasons), default=0) or 1
+    decimals = 1 if largest >= 10 else max(3, 1 - floor(log10(largest)))
+
+    def line(reason: Reason) -> Line:
+        feature = study.features.get(reason.feature, Feature())
+        weight = round(reason.weight, decimals) * toward_second
+        side: Side = "second" if weight > 0 else "first" if weight < 0 else "neither"
+        return Line(
+            reason=reason,
+            name=reason_name(study, reason),
+            definition=feature.definition,
+            value=words.value(reason.value),
+            side=side,
+            supports=sides[weight > 0] if weight else words("neither"),
+            weight=f"{abs(weight):.{decimals}f}",
+            share=abs(weight) / largest,
+        )
+
+    return Explanation(settings.display, verdict, sides, [line(reason) for reason in reasons])

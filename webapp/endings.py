@@ -1,0 +1,76 @@
+"""The last page: why the study has ended for someone, and how they get back to the recruiter."""
+
+from base64 import b32encode
+from decimal import Decimal
+from hashlib import sha256
+
+from flask import url_for
+from sqlalchemy import select
+
+from study.recruiters import Exit, exit_for, recruiter_of
+from study.run import ERASED, PAID_MODES, Run
+from study.sections.recruiting import Ending
+from study.store.runs import Progress
+from study.store.schema import recruiter_ids
+from study.store.studies import StoredStudy
+from study.version import Version
+from webapp.site import page, site
+
+# Why someone gets no run, and the ending that the recruiter is told. The rest may try again.
+TURNED_AWAY: dict[str, Ending | None] = {
+    "no_consent": "no_consent",
+    "wrong_device": "wrong_device",
+    "closed": "closed",
+    "full": "closed",
+    "paused": None,
+    "unreviewed": None,
+    "already_taken": None,
+    "bad_link": None,
+}
+
+
+def own_code(stored: StoredStudy) -> str:
+    """Return the completion code of a study that sets none. No two studies share it."""
+    return b32encode(sha256(stored.secret("completion_code").encode()).digest())[:8].decode()
+
+
+def turned_away_page(version: Version, reason: str, recruiter_id: str | None = None) -> str:
+    recruiting, ending = version.study.recruiting, TURNED_AWAY[reason]
+    way_out = exit_for(recruiting, ending, "", recruiter_id) if ending else Exit()
+    screens = site().screens(version)
+    screen = screens.ending(
+        reason,
+        code=way_out.code,
+        url=way_out.url,
+        recruiter=recruiter_of(recruiting).name if ending else "",
+    )
+    return page(screens, screen)
+
+
+def finished_page(run: Run, progress: Progress) -> str:
+    screens, recruiting = site().screens(run.version), run.version.study.recruiting
+    completed = progress.status != "screened_out"
+    ending: Ending = "completed" if completed else "failed_comprehension"
+    if run.mode in PAID_MODES:
+        stored = site().stored
+        way_out = exit_for(recruiting, ending, own_code(stored), recruiter_id_of(stored, run))
+    else:
+        way_out = Exit(screens.words("preview_code") if completed else None)
+    fate = "erased" if progress.status in ERASED else "saved"
+    screen = screens.ending(
+        ending,
+        text=screens.words(fate if completed else ending),
+        code=way_out.code,
+        url=way_out.url,
+        recruiter=recruiter_of(recruiting).name,
+        bonus=Decimal(progress.bonus_cents) / 100,
+        debrief_url=url_for("runs.resume", token=run.token) if completed else None,
+        redirect=completed,
+    )
+    return page(screens, screen, script="finish.js", preview=run.mode not in PAID_MODES)
+
+
+def recruiter_id_of(stored: StoredStudy, run: Run) -> str | None:
+    query = select(recruiter_ids.c.recruiter_id).filter_by(participant=run.id)
+    with stored.database.reading() as connection:
+        return connection.execute(query).scalar_one_or_none()

@@ -1,0 +1,109 @@
+"""A participant's own run: its page, its answers, withdrawal and the finish."""
+
+import gzip
+import json
+from mimetypes import guess_type
+from typing import Any
+
+from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from study.answers import Answer, check_answer
+from study.run import ERASED, PAID_MODES, Run
+from study.store.erasure import erase
+from study.store.runs import Progress, progress_of
+from webapp.endings import finished_page
+from webapp.site import page, site
+from webapp.steps import plan_for, unlocked_by, unlocks_something, with_levels
+
+STATUS_CODES = {"stored": 201, "repeated": 200, "out_of_order": 409, "discarded": 410}
+
+runs = Blueprint("runs", __name__)
+
+
+@runs.get("/run/<token>")
+def resume(token: str) -> ResponseReturnValue:
+    run = site().run(token)
+    progress = progress_of(site().stored, run)
+    if progress.status == "active":
+        return compressed(steps_page(run, progress))
+    finish_url = url_for(".finish", token=token)
+    if progress.status == "screened_out":
+        return redirect(finish_url, 303)
+    screens = site().screens(run.version)
+    withdraw_url = None if progress.status in ERASED else url_for(".withdraw", token=token)
+    debrief = screens.debrief(finish_url, withdraw_url)
+    return page(screens, debrief, preview=run.mode not in PAID_MODES)
+
+
+@runs.post("/run/<token>/answers")
+def answer(token: str) -> Response:
+    here = site()
+    run = here.run(token)
+    given = with_levels(run, Answer.model_validate_json(request.get_data()))
+    check_answer(run, given)
+    receipt = here.commits.record(run, given)
+    reply: dict[str, Any] = {
+        "result": receipt.result,
+        "status": receipt.status,
+        "next_step": receipt.next_step,
+    }
+    if receipt.result in ("stored", "repeated") and unlocks_something(run, given.step):
+        reply |= unlocked_by(here.screens(run.version), run, given.step, receipt.value)
+    return Response(json.dumps(reply), STATUS_CODES[receipt.result], mimetype="application/json")
+
+
+@runs.post("/run/<token>/withdraw")
+def withdraw(token: str) -> ResponseReturnValue:
+    run = site().run(token)
+    # Withdrawers are paid, so withdrawing must not be a way around the work.
+    if progress_of(site().stored, run).status in ("active", "screened_out"):
+        abort(409, "Answers can be withdrawn once the study is finished.")
+    erase(site().stored.database, run.id, "withdrawn")
+    return redirect(url_for(".finish", token=token), 303)
+
+
+@runs.get("/run/<token>/finish")
+def finish(token: str) -> ResponseReturnValue:
+    run = site().run(token)
+    progress = progress_of(site().stored, run)
+    if progress.status == "active":
+        return redirect(url_for(".resume", token=token), 303)
+    return finished_page(run, progress)
+
+
+@runs.get("/pictures/<key>")
+def picture(key: str) -> Response:
+    content = (site().stored.picture(key) if key.isprintable() else None) or abort(404)
+    # A key is a hash of its picture.
+    headers = {"Cache-Control": "private, max-age=31536000, immutable"}
+    return Response(content, mimetype=guess_type(key)[0] or "image/png", headers=headers)
+
+
+def steps_page(run: Run, progress: Progress) -> str:
+    screens = site().screens(run.version)
+    steps = plan_for(screens, run, progress.next_step, progress.answers)
+    return render_template(
+        "run.html",
+        screens=screens,
+        words=screens.words,
+        script="run.js",
+        preview=run.mode not in PAID_MODES,
+        templates={
+            number: step.pop("screen")
+            for number, step in enumerate(steps, progress.next_step)
+            if "screen" in step
+        },
+        plan={
+            "answers_url": url_for(".answer", token=run.token),
+            "next_step": progress.next_step,
+            "steps": steps,
+        },
+    )
+
+
+def compressed(html: str) -> Response:
+    """A whole plan is a few hundred kilobytes of much the same markup."""
+    if not request.accept_encodings["gzip"]:
+        return Response(html)
+    return Response(gzip.compress(html.encode(), 3), headers={"Content-Encoding": "gzip"})

@@ -1,0 +1,118 @@
+"""Running the app on granian."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable
+from functools import partial
+from threading import Thread
+from typing import TYPE_CHECKING
+
+from granian.constants import Interfaces
+from granian.log import LogLevels
+from granian.server import Server
+from sqlalchemy import URL
+
+from study.errors import InputError
+from study.store.database import Database
+from study.store.studies import StoredStudy
+
+if TYPE_CHECKING:
+    from flask import Flask
+
+# A stalled upload holds a thread, so there are far more threads than cores. They start on demand.
+THREADS = 1024
+CONNECTIONS = 4096
+STOP_WITHIN_S = 3
+
+
+def listener(host: str, port: int) -> socket.socket:
+    return socket.create_server(
+        (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+    )
+
+
+def free_port(host: str, port: int) -> int:
+    """Return the port, or any free one for 0. Granian itself would quietly share a busy port."""
+    try:
+        with listener(host, port) as probe:
+            return int(probe.getsockname()[1])
+    except (OSError, OverflowError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {cause}. If another server is running there, "
+            "stop it; otherwise choose another --port or --host."
+        ) from None
+
+
+def run_server(
+    url: URL,
+    name: str,
+    *,
+    host: str,
+    port: int,
+    workers: int,
+    behind_proxy: bool,
+    prefix: str,
+    when_ready: Callable[[], None],
+) -> None:
+    """Serve until interrupted."""
+    # Otherwise glibc and granian's jemalloc give each thread an arena of memory of its own.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,tcache:false")
+    server = Server(
+        "sageadvice",
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        workers=workers,
+        blocking_threads=THREADS,
+        backlog=CONNECTIONS,
+        backpressure=CONNECTIONS,
+        websockets=False,
+        log_level=LogLevels.error,
+        respawn_failed_workers=True,
+        workers_kill_timeout=STOP_WITHIN_S,
+    )
+    Thread(target=once_listening, args=(host, port, when_ready), daemon=True).start()
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        loader = partial(worker_app, url, name, behind_proxy, prefix)
+        server.serve(target_loader=loader, wrap_loader=False)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def reachable(host: str) -> str:
+    """Return an address on this machine at which a server bound to `host` answers."""
+    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+
+
+def once_listening(host: str, port: int, then: Callable[[], None]) -> None:
+    while True:
+        try:
+            socket.create_connection((reachable(host), port), timeout=1).close()
+        except OSError:
+            time.sleep(0.05)
+        else:
+            return then()
+
+
+def worker_app(url: URL, name: str, behind_proxy: bool, prefix: str) -> "Flask":
+    # Imported here because only the workers need Flask.
+    from webapp.app import create_app
+
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    Thread(target=end_with_parent, daemon=True).start()
+    return create_app(StoredStudy(Database(url), name), behind_proxy=behind_proxy, prefix=prefix)
+
+
+def end_with_parent() -> None:
+    """A worker that outlived a killed server would keep the port from its successor."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,42 @@
+// The consent form. It replaces itself in the history, so that Back cannot start a second run.
+const form = document.querySelector("form");
+const problem = form.querySelector(".problem");
+const button = form.querySelector("button");
+const { date, proof } = form.elements;
+
+if (screen.width < Number(form.dataset.minWidth) || screen.height < Number(form.dataset.minHeight)) {
+  location.replace(new URL(`ended/wrong_device${location.search}`, form.action));
+}
+
+// Without cookies, a reload after a lost reply must still bring the same proof.
+proof.value = history.state?.proof ?? proof.value;
+history.replaceState({ proof: proof.value }, "");
+
+async function start() {
+  const response = await fetch(form.action, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({
+      date: date.value,
+      proof: proof.value,
+      automated: navigator.webdriver === true,
+      screen_width: Math.round(screen.width),
+      screen_height: Math.round(screen.height),
+    }),
+    signal: AbortSignal.timeout(30_000),
+  });
+  if (response.status >= 500) throw new Error("The server failed.");
+  return { status: response.status, ...(await response.json()) };
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  button.disabled = true;
+  problem.textContent = "";
+  const reply = await start().catch(() => ({ error: form.dataset.unreachable }));
+  if (reply.url) return location.replace(reply.url);
+  button.disabled = false;
+  problem.textContent = reply.error;
+  date.setAttribute("aria-invalid", reply.status === 422);
+  date.focus();
+});

@@ -1,0 +1,100 @@
+// Answers on their way to the server: in order, one to a request, each retried until confirmed.
+const TIMEOUT_MS = 15_000;
+const NOTICE_AFTER_MS = 4000;
+const LONGEST_PAUSE_MS = 4000;
+// Sending these again would get the same refusal.
+const REFUSED = [400, 413, 422];
+
+// Where storage is blocked or full, even naming it throws. The study goes on without it.
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
+function pause(ms) {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      removeEventListener("online", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, ms);
+    addEventListener("online", wake);
+  });
+}
+
+export class Outbox {
+  #url;
+  #showTrouble;
+  #last = Promise.resolve();
+  #unkept = 0;
+
+  // `nextStep` is the first step that the server lacks.
+  constructor(url, nextStep, showTrouble) {
+    this.#url = url;
+    this.#showTrouble = showTrouble;
+    for (let step = 0; step < nextStep; step++) this.#forget(step);
+    addEventListener("beforeunload", (event) => {
+      if (this.#unkept) event.preventDefault();
+    });
+  }
+
+  // Returns the answer that an earlier page gave to this step and could not send, or null.
+  kept(step) {
+    return withStorage((storage) => JSON.parse(storage.getItem(this.#key(step))));
+  }
+
+  // Resolves to the server's receipt, after those of all earlier answers.
+  send(answer) {
+    const body = JSON.stringify(answer);
+    const kept = withStorage((storage) => storage.setItem(this.#key(answer.step), body) ?? true);
+    if (!kept) this.#unkept++;
+    this.#last = this.#last.then(async () => {
+      const receipt = await this.#deliver(body);
+      // An answer that came too early may yet be wanted.
+      if (receipt.result !== "out_of_order") this.#forget(answer.step);
+      if (!kept) this.#unkept--;
+      return receipt;
+    });
+    return this.#last;
+  }
+
+  #key(step) {
+    return `${this.#url}#${step}`;
+  }
+
+  #forget(step) {
+    withStorage((storage) => storage.removeItem(this.#key(step)));
+  }
+
+  async #deliver(body) {
+    const slow = setTimeout(() => this.#showTrouble(true), NOTICE_AFTER_MS);
+    for (let wait = 250; ; wait = Math.min(2 * wait, LONGEST_PAUSE_MS)) {
+      const receipt = await this.#post(body).catch(() => null);
+      if (receipt) {
+        clearTimeout(slow);
+        this.#showTrouble(false);
+        return receipt;
+      }
+      this.#showTrouble(true);
+      // Uneven pauses keep everyone from coming back to a restarted server at once.
+      await pause(wait * (0.5 + Math.random()));
+    }
+  }
+
+  // Only our own JSON counts as a reply: a hotel's sign-in page also says 200.
+  async #post(body) {
+    const response = await fetch(this.#url, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body,
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    const reply = await response.json();
+    if (reply.error && REFUSED.includes(response.status)) return { result: "refused" };
+    return reply.result ? reply : null;
+  }
+}
