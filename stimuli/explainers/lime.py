@@ -10,7 +10,8 @@ import numpy as np
 from stimuli.explainers.contract import Explanation
 from stimuli.probing import Classifier, Flags, Floats, Grid, Ints, probabilities, unordered
 
-DRAWS = 5000
+# Twice the package default: sharing the sample makes draws cheap.
+DRAWS = 10_000
 KERNEL_WIDTH = 0.75
 RIDGE = 1.0
 
