@@ -51,14 +51,16 @@ def clean(dataset: Dataset, rules: Cleaning) -> Cleaned:
     """Exclude people, then trials. Everyone in `dataset` is pooled."""
     studies = [version.study for version in reversed(dataset.versions)]
     levels = _levels(studies)
-    everyone = _with_factors(dataset.participants, levels)
+    statuses = {"status": ["completed", *_STATUSES]}
+    everyone = _with_factors(dataset.participants, levels | statuses)
     reasons, steps = _apply(_people_rules(everyone, rules, studies), everyone, "participants")
     people = everyone[reasons.isna()].reset_index(drop=True)
     answers = dataset.answers[dataset.answers["participant"].isin(people["participant"])]
     medians = _add_scores(people, answers, studies)
 
     raw = dataset.trials
-    used = raw["participant"].isin(people["participant"]) & (raw["kind"] == "experimental")
+    kinds = _with_factors(raw[["kind"]], {"kind": ["experimental", "catch", "practice"]})["kind"]
+    used = raw["participant"].isin(people["participant"]) & (kinds == "experimental").to_numpy()
     trials = _with_factors(raw[used & raw["correct"].notna()], levels)
     trials["timed_out"] = trials["answer"].isna().astype("Int64")
     if "first_answer" in trials:
@@ -127,7 +129,7 @@ def _apply(
 
 def _people_rules(people: pd.DataFrame, rules: Cleaning, studies: Sequence[Study]) -> Rules:
     finished = people["status"] == "completed"
-    status = people["status"].map(_STATUSES).fillna(_STATUSES["timed_out"]).where(~finished)
+    status = people["status"].astype("str").map(_STATUSES)
     for reason in _STATUSES.values():
         if (status == reason).any() or reason == _STATUSES["timed_out"]:
             yield reason, status == reason

@@ -293,7 +293,7 @@ def _write_model(page: Page, result: Result, chosen: Selection, model: TrialMode
         scale = "log odds" if model.logistic else model.formula.partition(" ~")[0]
         rows = [
             {
-                "Term": row["term"],
+                "Term": row["term"].replace(":", " × "),
                 italic("b"): row["estimate"],
                 italic("SE"): row["se"],
                 "95% CI": say.interval(*(number(row[end], ".3f") for end in ("ci_low", "ci_high"))),

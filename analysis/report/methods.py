@@ -245,9 +245,9 @@ def _analysis(scope: Scope, results: list[Result]) -> Iterator[str]:
         )
     if any(result.model for result in results):
         yield (
-            "Trial-level models had sum-coded factors, whether the advice was right, and random "
-            "intercepts for participants and items. Every within effect had by-participant "
-            "slopes, uncorrelated and with one variance for each effect. "
+            "Trial-level models had sum-coded factors, whether the advice was right (where every "
+            "trial had advice), and random intercepts for participants and items. Every within "
+            "effect had by-participant slopes, uncorrelated and with one variance for each. "
             "Yes-or-no outcomes were modelled logistically (Laplace "
             "approximation, Wald tests), and log times and ratings linearly (REML, "
             "Satterthwaite's degrees of freedom)."

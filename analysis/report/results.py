@@ -63,7 +63,8 @@ def run(study: Study, data: Cleaned, name: str, analysis: Analysis) -> Result:
     except InputError as error:
         result.skipped = str(error)
         return result
-    result.dropped = _dropped(data, chosen, cells)
+    absent = pd.DataFrame({"participant": chosen.absent, "reason": "no usable rows"}, dtype="str")
+    result.dropped = pd.concat([cells.dropped, absent], ignore_index=True)
     if found := result.anova:
         for planned in analysis.follow_ups:
             if planned.compare in chosen.factors:
@@ -96,14 +97,6 @@ def add_model(result: Result) -> None:
 def scores_of(chosen: Selection, cells: CellMeans, scale: str) -> np.ndarray:
     by_person = chosen.table.groupby("participant")[scale].first()
     return by_person.loc[cells.people].to_numpy()
-
-
-def _dropped(data: Cleaned, chosen: Selection, cells: CellMeans) -> pd.DataFrame:
-    """Name the people with an empty cell, and those with no row at all."""
-    people = data.participants["participant"]
-    absent = people[~people.isin(chosen.table["participant"].cat.categories)]
-    rest = pd.DataFrame({"participant": absent, "reason": "no data for this analysis"})
-    return pd.concat([cells.dropped, rest], ignore_index=True)
 
 
 def _comparisons(found: Anova, follow_up: FollowUp) -> pd.DataFrame:

@@ -30,6 +30,7 @@ class Selection:
     within: list[str]
     scales: dict[str, str]  # the scale behind each median split
     notes: list[str]
+    absent: list[str]  # people who should have rows, and have none
 
     @property
     def factors(self) -> list[str]:
@@ -82,7 +83,22 @@ def select(study: Study, data: Cleaned, analysis: Analysis) -> Selection:
         within=[name for name in analysis.within if name in varying],
         scales={name: scale for name, scale in scales.items() if name in varying},
         notes=notes,
+        absent=_absent(study, data.participants, analysis, table),
     )
+
+
+def _absent(
+    study: Study, people: pd.DataFrame, analysis: Analysis, table: pd.DataFrame
+) -> list[str]:
+    missing = ~people["participant"].isin(table["participant"].cat.categories)
+    for name, levels in analysis.where.items():
+        if name in people:
+            missing &= people[name].isin(levels)
+    recorded = outcomes(study)[analysis.outcome].recorded
+    for arm, conditions in zip(study.arms, study.conditions, strict=True):
+        if not any(map(recorded, conditions)):
+            missing &= ~people[list(arm)].eq(pd.Series(arm)).all(axis=1)
+    return list(people["participant"][missing])
 
 
 def _only(factor: str, level: str) -> str:

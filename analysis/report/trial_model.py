@@ -70,6 +70,8 @@ def trial_model(selection: Selection) -> TrialModel:
     notes = []
     if vanished := [f"({name})" for name, size in random.items() if not size]:
         notes.append(f"Dropped from a singular fit, with no variance: {listed(vanished)}.")
+    if selection.table[ADVICE].notna().any() and not _always_advised(selection):
+        notes.append("Some trials had no advice, so whether it was right is not in this model.")
     return TrialModel(
         formula=f"{response} ~ {' + '.join(parts)}",
         logistic=logistic,
@@ -97,6 +99,11 @@ def _check_cells(selection: Selection, y: Floats, *, logistic: bool) -> None:
         for cell in means[faulty].index.to_frame().head(1).to_dict("records"):
             where = ", ".join(f"{spoken(str(name))} is {level}" for name, level in cell.items())
             raise InputError(f"{problem} where {where}.")
+
+
+def _always_advised(selection: Selection) -> bool:
+    # Odds that are adjusted for the advice cannot be compared with the odds without any.
+    return bool(selection.table[ADVICE].notna().all())
 
 
 def _subsets(names: list[str]) -> Iterator[tuple[str, ...]]:
@@ -132,11 +139,9 @@ def _fixed_part(
     names, fixed = list(columns), [" * ".join(predictors) or "1"]
     if not _independent(X):
         raise InputError("Its factors overlap too much to be told apart in these data.")
-    # Centred, so that trials without advice are compared with the advice as it was on average.
-    right = (table[ADVICE] == "yes").astype(float).where(table[ADVICE].notna())
-    wider = np.column_stack([X, (right - right.mean()).fillna(0)])
-    if _independent(wider):
-        X, names, fixed = wider, [*names, ADVICE], [*fixed, ADVICE]
+    wider = np.column_stack([X, np.where(table[ADVICE] == "yes", 1.0, -1.0)])
+    if _always_advised(selection) and _independent(wider):
+        X, names, fixed = wider, [*names, f"{ADVICE}[yes]"], [*fixed, ADVICE]
         blocks[ADVICE] = np.ones((1, 1))
     rows = linalg.block_diag(1, *blocks.values())
     ends = np.cumsum([1, *map(len, blocks.values())])[:-1]
@@ -161,7 +166,9 @@ def _random_part(selection: Selection, person: Codes) -> tuple[Codes, dict[str, 
 
     An effect's slopes share one variance, so the model is the same however its levels are coded.
     """
-    names = list(dict.fromkeys([*selection.within, ADVICE]))
+    names = list(dict.fromkeys(selection.within + [ADVICE] * _always_advised(selection)))
+    if not names:
+        return np.zeros_like(person), {"1": np.ones((1, 1))}
     codes = pd.DataFrame({name: selection.table[name].cat.codes for name in names})
     cell = codes.groupby(names).ngroup().to_numpy(dtype=np.intp)
     cells = codes.iloc[np.unique(cell, return_index=True)[1]]
@@ -169,10 +176,8 @@ def _random_part(selection: Selection, person: Codes) -> tuple[Codes, dict[str, 
         raise InputError(f"It has {len(cells):,} within cells, and the limit is {MAX_CELLS}.")
     contrasts = {}
     for name in names:
-        # A trial without advice has no level, and so no part in that slope.
-        levels = pd.get_dummies(cells[name].where(cells[name] >= 0)).to_numpy(dtype=float)
-        centred = levels - levels.sum(axis=1, keepdims=True) / max(levels.shape[1], 1)
-        contrasts[name] = centred @ centred.T
+        levels = cells[name].to_numpy()
+        contrasts[name] = (levels[:, None] == levels) - 1 / len(set(levels))
     terms = {"1": np.ones((len(cells), len(cells)))}
     for effect in _subsets(names):
         if ADVICE in effect and "model_outcome" in effect:

@@ -38,7 +38,7 @@ def made_up_trials(seed, people=40, items=24, slope=0.6, intercept=0.8):
 
 
 def selection(table, dv, within):
-    return Selection(table, dv, TRIAL_OUTCOMES[dv], ["arm"], within, {}, [])
+    return Selection(table, dv, TRIAL_OUTCOMES[dv], ["arm"], within, {}, [], [])
 
 
 @pytest.mark.parametrize("slope", [0.6, 0])
@@ -90,3 +90,14 @@ def test_a_cell_that_never_varies_is_named():
     table.loc[(table["arm"] == "b") & (table["display"] == "y"), "correct"] = 1
     with pytest.raises(InputError, match="never varies where arm is b, display is y"):
         trial_model(selection(table, "correct", ["display"]))
+
+
+def test_equal_accuracy_with_and_without_advice_is_no_effect():
+    table = made_up_trials(0, people=200)
+    aided, right = table["arm"] == "a", np.arange(len(table)) % 4 > 0
+    chance = np.where(aided, np.where(right, 0.95, 0.15), 0.75)
+    table["correct"] = 1.0 * (np.random.default_rng(0).random(len(table)) < chance)
+    advice = pd.Categorical.from_codes(np.where(aided, 1 - right, -1), ["yes", "no"])
+    model = trial_model(selection(table.assign(advice_correct=advice), "correct", []))
+    assert list(model.tests["effect"]) == ["arm"]
+    assert model.tests["p"].item() > 0.05

@@ -265,6 +265,13 @@ def test_any_design_gets_a_report(settings, expected, tmp_path, undrawn):
         assert not re.search(r'(^|,)"?=', path.read_text(encoding="utf-8"), re.MULTILINE)
 
 
+def test_an_unaided_arm_is_no_part_of_compliance_and_so_is_not_dropped(tmp_path, undrawn):
+    report = analysed(simulated(tmp_path, DESIGNS["decide first"][0], 20)[1], tmp_path)
+    aided = (report.data.participants["help"] != "alone").sum()
+    assert report.tables["analyses"].query("analysis == 'right_advice'")["n"].item() == aided
+    assert "right_advice" not in set(report.tables["dropped"]["analysis"])
+
+
 def test_a_new_report_removes_the_old_ones_files_and_no_others(report, tmp_path, undrawn):
     shutil.copytree(report.path.parent, tmp_path / "out")
     (tmp_path / "out" / "figures" / "mine.svg").write_text("mine", encoding="utf-8")
