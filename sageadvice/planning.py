@@ -7,6 +7,7 @@ from analysis.power.curves import Power, power_curves
 from analysis.power.report import write_report
 from analysis.power.targets import example_effect
 from sageadvice.opening import Folder
+from sageadvice.simulating import seed_for
 from stimuli.build import build_version
 from study.errors import InputError
 from study.people.effects import with_effects
@@ -32,15 +33,14 @@ def power(
     `study.toml`. With neither, an example is used. `sizes` count usable people over all arms; by
     default they span the size that is needed. With `out`, a page with the curves is written there.
     """
-    check_numbers(replications, goal, alpha, seed)
+    check_numbers(replications, goal, alpha)
     version, _ = build_version(Path(folder))
     study = version.study
     if not study.between and not study.within:
         raise InputError("This study has no factor, so there is no effect to find. Add one first.")
     check_sizes(sizes, len(study.arms))
     example = not effects and not study.simulation.effects
-    stated = [effects] if isinstance(effects, str) else effects
-    study = with_effects(study, [example_effect(study)] if example else stated)
+    study = with_effects(study, [example_effect(study)] if example else effects)
     result = power_curves(
         version.model_copy(update={"study": study}),
         sizes=sizes,
@@ -48,7 +48,7 @@ def power(
         replications=replications,
         goal=goal,
         alpha=alpha,
-        seed=study.seed if seed is None else seed,
+        seed=seed_for(study, seed),
         example=example,
     )
     if out is not None:
@@ -56,7 +56,7 @@ def power(
     return result
 
 
-def check_numbers(replications: int, goal: float, alpha: float, seed: int | None) -> None:
+def check_numbers(replications: int, goal: float, alpha: float) -> None:
     if not 20 <= replications <= MAX_REPLICATIONS:
         raise InputError(f"Ask for 20 to {MAX_REPLICATIONS:,} replications, not {replications:,}.")
     if not 0 < alpha < goal < 1:
@@ -64,8 +64,6 @@ def check_numbers(replications: int, goal: float, alpha: float, seed: int | None
             f"Alpha ({alpha:g}) and the goal ({goal:g}) must lie between 0 and 1, with alpha the "
             "smaller. Write them like 0.05 and 0.8."
         )
-    if seed is not None and seed < 0:
-        raise InputError(f"The seed must be 0 or more, not {seed}.")
 
 
 def check_sizes(sizes: Sequence[int], arms: int) -> None:

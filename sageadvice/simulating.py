@@ -1,20 +1,24 @@
 """Send simulated people through a study."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sageadvice.opening import Folder
+from sageadvice.opening import Folder, stored_study
+from sageadvice.visiting import KEY_VARIABLE, Crowd
 from stimuli.build import build_version
+from study.definition import Study
 from study.errors import InputError
+from study.folder import load_study
 from study.people.arrivals import Ending, arrive
 from study.people.effects import with_effects
 from study.store.database import Database, database_url
 from study.store.studies import StoredStudy, store_version
 
-MAX_PARTICIPANTS = 100_000
+MAX_PARTICIPANTS, MAX_CLIENTS = 100_000, 500
 PROGRESS_EVERY = 500
 
 log = logging.getLogger("sageadvice")
@@ -33,30 +37,55 @@ class Simulated:
 
 def simulate(
     folder: Folder,
-    participants: int,
+    participants: int | None = None,
     *,
     seed: int | None = None,
     effects: str | Sequence[str] = (),
     database: str | None = None,
+    url: str | None = None,
+    clients: int = 20,
 ) -> Simulated:
     """Send `participants` arrivals through the study, and store them as simulated.
 
-    `seed` is by default the study's own. `effects`, written like
-    "visualization=7-graph: accuracy=+0.05", replace those in `study.toml`.
+    Their number and `seed` are by default the study's target and seed. `effects`, written like
+    "visualization=7-graph: accuracy=+0.05", replace those in `study.toml`. With `url`, people go
+    through the server that runs there, `clients` at a time.
     """
+    study = with_effects(load_study(Path(folder)), effects)
+    seed = seed_for(study, seed)
+    participants = study.recruiting.target if participants is None else participants
     if not 1 <= participants <= MAX_PARTICIPANTS:
         raise InputError(f"Simulate from 1 to {MAX_PARTICIPANTS:,} people, not {participants:,}.")
-    if seed is not None and seed < 0:
-        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    if not 1 <= clients <= MAX_CLIENTS:
+        raise InputError(f"From 1 to {MAX_CLIENTS} people can come at a time, not {clients:,}.")
+    if url is not None:
+        key = os.environ.get(KEY_VARIABLE, "").strip() or simulation_key(folder, database)
+        return counted(Crowd(url, key, study, seed).arrive(participants, clients), participants)
     version, pictures = build_version(Path(folder))
-    study = with_effects(version.study, [effects] if isinstance(effects, str) else effects)
-    version = version.model_copy(update={"study": study})
-    seed = study.seed if seed is None else seed
+    version = version.model_copy(update={"study": with_effects(version.study, effects)})
     with Database(database_url(Path(folder), database), create=True) as opened:
         log.info("Database: %s", opened.name)
         version = store_version(opened, version, pictures, go_live=False)
         endings = arrive(StoredStudy(opened, study.name), version, participants, seed)
         return counted(endings, participants)
+
+
+def seed_for(study: Study, seed: int | None) -> int:
+    if seed is not None and seed < 0:
+        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    return study.seed if seed is None else seed
+
+
+def simulation_key(folder: Folder, database: str | None = None) -> str:
+    """Return the secret that lets simulated people into this study's server."""
+    try:
+        with stored_study(folder, database) as study:
+            return study.secret("simulation_key")
+    except InputError as error:
+        raise InputError(
+            f"The simulation key is in the server's database. {error} "
+            f"For a server on another machine, set {KEY_VARIABLE}."
+        ) from None
 
 
 def counted(endings: Iterable[Ending], total: int) -> Simulated:

@@ -184,7 +184,7 @@ def losses(curves: pd.DataFrame) -> list[str]:
             )
         elif analysed < 0.9 * n:
             notes.append(
-                f"{name} analyses about {analysed:,.0f} of {n:,} people: the others have an empty "
-                "cell, or lie outside its `where`. Its power allows for that."
+                f"{name} analyses about {analysed:,.0f} of {n:,} people: it does not apply to the "
+                "others, or they have an empty cell. Its power allows for that."
             )
     return notes

@@ -112,11 +112,13 @@ def parse_effect(text: str, study: Study) -> Effect:
         raise InputError(f'The effect "{text}": {place}: {problem}') from None
 
 
-def with_effects(study: Study, effects: Sequence[str | Effect]) -> Study:
+def with_effects(study: Study, effects: str | Sequence[str | Effect]) -> Study:
     """Put these effects, if there are any, in place of the study's own. "none" plants none."""
     if not effects:
         return study
-    given = [each for each in effects if each != "none"]
+    given = [
+        each for each in ([effects] if isinstance(effects, str) else effects) if each != "none"
+    ]
     parsed = [parse_effect(each, study) if isinstance(each, str) else each for each in given]
     simulation = study.simulation.model_copy(update={"effects": parsed})
     study = study.model_copy(update={"simulation": simulation})
