@@ -9,6 +9,7 @@ from pydantic import Field, StringConstraints
 
 from study.sections import Name, Section, Text
 from study.sections.analyses import Analysis, Cleaning
+from study.sections.deployment import Deployment
 from study.sections.items import Feature, Items, Model
 from study.sections.questionnaires import ComprehensionQuestion, Question, Questionnaire
 from study.sections.recruiting import Recruiting
@@ -49,6 +50,7 @@ class Study(Section):
     cleaning: Cleaning = Cleaning()
     analyses: dict[Name, Analysis] = Field(default={}, description="The planned analyses.")
     simulation: Simulation = Simulation()
+    deployment: Deployment | None = Field(default=None, description="For a tool in real use.")
     words: dict[str, str] = Field(default={}, description="Replacements for the pages' own words.")
 
     @property

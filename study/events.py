@@ -19,6 +19,8 @@ Action = Literal[
     "decided",
     "closed",
     "reopened",
+    "what_if",
+    "labelled",
 ]
 ACTIONS: tuple[Action, ...] = get_args(Action)
 COLUMNS = ("time", "case", "analyst", "action", "value")
@@ -30,7 +32,7 @@ LATEST = datetime(2100, 1, 1, tzinfo=UTC)
 SHORTEST_KEY = 16
 
 
-def _plausible(time: datetime) -> datetime:
+def plausible(time: datetime) -> datetime:
     if not EARLIEST <= time < LATEST:
         raise ValueError(f"the year must be from {EARLIEST.year} to {LATEST.year - 1}")
     return time.astimezone(UTC)
@@ -51,7 +53,7 @@ class Event(BaseModel):
         defer_build=True,
     )
 
-    time: Annotated[AwareDatetime, AfterValidator(_plausible)] = Field(
+    time: Annotated[AwareDatetime, AfterValidator(plausible)] = Field(
         description="ISO 8601 with a zone, or Unix seconds or milliseconds."
     )
     case: Text = Field(min_length=1, description="The alert, or the event that it became.")
@@ -60,7 +62,7 @@ class Event(BaseModel):
     value: Text | None = Field(
         None,
         description="For `alerted` the model's prediction, for `decided` the analyst's verdict, "
-        "and for `promoted` the event's name where it has one of its own.",
+        "for `labelled` the true label, and for `promoted` the event's name if it has its own.",
     )
     id: Text | None = Field(None, description="Tells apart two events that are otherwise the same.")
 

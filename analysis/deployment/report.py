@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis.deployment import figures, wording
 from analysis.deployment.summary import Summary
+from analysis.deployment.survey import StudySummary
 from analysis.document import Document, p_value
 from analysis.style import save
 from study.spreadsheets import write_csv
@@ -80,6 +81,8 @@ def report(summary: Summary, folder: Path | None = None) -> Document:
             note="Here an action's own time decides its period, and unpromoted alerts count too.",
             most=MOST_ROWS,
         )
+    if isinstance(summary, StudySummary):
+        _survey(page, summary)
     _rows_read(page, summary)
     return page
 
@@ -146,6 +149,22 @@ def _events(page: Document, events: pd.DataFrame, caption: str) -> None:
             "An uncertain prediction is neither agreed nor disagreed with.",
             most=MOST_ROWS,
         )
+
+
+def _survey(page: Document, summary: StudySummary) -> None:
+    page.heading("The survey")
+    page.paragraph(wording.response(summary))
+    if summary.response["completed"] and len(summary.scales):
+        page.table(summary.scales.rename(columns=str.capitalize), "Scores")
+        page.table(
+            wording.associations(summary),
+            "Scores against behaviour after the launch",
+            formats={"p": p_value},
+            note="The p values come from a permutation test, and are two-sided and unadjusted. "
+            "Those who answer a survey may differ from those who do not.",
+        )
+    if len(summary.respondents):
+        page.table(wording.people(summary), "Each analyst after the launch", most=MOST_ROWS)
 
 
 def _rows_read(page: Document, summary: Summary) -> None:

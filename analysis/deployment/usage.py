@@ -76,6 +76,8 @@ def by_analyst(timeline: Timeline, cases: Cases, launch: int, names: list[str]) 
             "tool_openings": actions("tool_opened"),
             "explanation_openings": actions("explanation_opened"),
             "cases_explained": distinct_cases(only(rows, "explanation_opened")),
+            "what_ifs": actions("what_if"),
+            "labels": actions("labelled"),
             "decisions": np.bincount(decided["row"], minlength=size),
             "agreed": decisions(agreed),
             "disagreed": decisions(~agreed),

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.deployment.summary import Summary
+from analysis.deployment.survey import COMPARED, COUNTS, RATES, StudySummary
 from analysis.deployment.timeline import PERIODS
 
 BLANK = "-"
@@ -31,6 +32,13 @@ _OF_EVENTS = {
     "median_views": "Views, median",
     "mean_analysts": "Analysts who wrote a note, mean",
     "median_analysts": "Analysts who wrote a note, median",
+}
+_OF_ANALYSTS = {
+    "cases": "Cases",
+    "cases_explained": "Explanation opened",
+    "what_ifs": "What-ifs",
+    "labels": "Labels",
+    "decisions": "Verdicts",
 }
 
 
@@ -123,3 +131,34 @@ def findings(summary: Summary) -> list[str]:
             "That is no evidence that nothing changed."
         )
     return sentences
+
+
+def response(summary: StudySummary) -> str:
+    counts = summary.response
+    if not counts["invited"]:
+        return "Nobody has been invited to the survey."
+    rate, low, high = (percent(counts[name]) for name in ("rate", "low", "high"))
+    return (
+        f"{counts['completed']:,} of {counts['invited']:,} invited analysts completed the survey: "
+        f"a response rate of {rate} (95% interval {low}–{high})."
+    )
+
+
+def people(summary: StudySummary) -> pd.DataFrame:
+    """Return each analyst's scores beside what they did after the launch."""
+    table = summary.respondents
+    scales = [name for name in table.columns[2:] if name not in (*COUNTS, *RATES)]
+    return pd.DataFrame(
+        {
+            "Analyst": table["analyst"],
+            "Survey": table["status"],
+            **{name.capitalize(): table[name].map(number) for name in scales},
+            **{label: table[name].map(number) for name, label in _OF_ANALYSTS.items()},
+            "Agreement": [BLANK if pd.isna(each) else percent(each) for each in table["agreement"]],
+        }
+    )
+
+
+def associations(summary: StudySummary) -> pd.DataFrame:
+    table = summary.associations.assign(measure=summary.associations["measure"].map(COMPARED))
+    return table.set_axis(["Scale", "Behaviour", "n", "Spearman's ρ", "p", "Conclusion"], axis=1)

@@ -1,0 +1,112 @@
+"""A running study's summary: the log, and each analyst's survey scores beside what they did."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.deployment import exact
+from analysis.deployment.summary import Summary
+from study.events import pseudonym
+
+# What each analyst did after the launch. The counts are zero for one who is not in the log.
+COUNTS = ["cases", "explanation_openings", "cases_explained", "what_ifs", "labels", "decisions"]
+RATES = ["explanation_rate", "agreement"]
+COMPARED = {
+    "cases_explained": "Cases whose explanation they opened",
+    "explanation_rate": "Share of their cases explained",
+    "agreement": "Agreement with the model",
+}
+# With fewer people, not even a perfect order reaches p < .05.
+FEWEST_TO_CORRELATE = 5
+# Below this, a correlation of .5 is missed more than one time in five.
+ENOUGH_TO_RULE_OUT = 33
+SHUFFLES = 9999
+
+
+@dataclass(frozen=True)
+class StudySummary(Summary):
+    """A summary with the survey's `response` rate, and the true `labels` that were recorded."""
+
+    response: dict[str, Any] = field(default_factory=dict)
+    respondents: pd.DataFrame = field(default_factory=pd.DataFrame)
+    scales: pd.DataFrame = field(default_factory=pd.DataFrame)
+    associations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    labels: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+def with_survey(
+    summary: Summary, invited: pd.DataFrame, labels: pd.DataFrame, key: str | None, own_visits: int
+) -> StudySummary:
+    """Join by analyst. `key` is that of the summary's pseudonyms, or None if it has real names."""
+
+    def shown(table: pd.DataFrame) -> pd.DataFrame:
+        names = table["analyst"].map(lambda n: pseudonym(n, key) if key else n, na_action="ignore")
+        return table.assign(analyst=names.astype("str"))
+
+    scales = list(invited.columns[2:])
+    after = summary.analysts[summary.analysts["period"] == "after"]
+    done = after[["analyst", *COUNTS, *RATES]]
+    people = shown(invited).merge(done, on="analyst", how="outer", suffixes=("_score", ""))
+    people["status"] = people["status"].fillna("not invited")
+    scales = [name if name not in done else f"{name}_score" for name in scales]
+    people[COUNTS] = people[COUNTS].fillna(0).astype(int)
+    notes = list(summary.notes)
+    if absent := int((~people["analyst"].isin(summary.analysts["analyst"])).sum()):
+        notes.append(
+            f"Invited analysts who are not in the log: {absent:,}. "
+            "Scores join only where the invitation spells a name as the log does."
+        )
+    if own_visits:
+        notes.append(
+            f"Events from the researcher's own visits to the viewer, left out: {own_visits:,}. "
+            "`count_own_visits = true` under [deployment] counts them."
+        )
+    return StudySummary(
+        **{each.name: getattr(summary, each.name) for each in fields(summary)} | {"notes": notes},
+        response=_response(people["status"]),
+        respondents=people.sort_values("analyst", ignore_index=True),
+        scales=pd.DataFrame(
+            [(name, *people[name].agg(["count", "mean", "std", "min", "max"])) for name in scales],
+            columns=["scale", "n", "mean", "sd", "lowest", "highest"],
+        ).astype({"n": int}),
+        associations=pd.DataFrame(
+            [_association(people, scale, measure) for scale in scales for measure in COMPARED],
+            columns=["scale", "measure", "n", "rho", "p", "conclusion"],
+        ),
+        labels=shown(labels),
+    )
+
+
+def _response(statuses: pd.Series) -> dict[str, Any]:
+    invited, completed = (
+        int((~statuses.isin(["pilot", "not invited"])).sum()),
+        int((statuses == "completed").sum()),
+    )
+    rate, low, high = exact.proportion(completed, invited) if invited else (None, None, None)
+    return {"invited": invited, "completed": completed, "rate": rate, "low": low, "high": high}
+
+
+def _association(people: pd.DataFrame, scale: str, measure: str) -> tuple[Any, ...]:
+    """Spearman's rho with a permutation test, which holds for a team's few people and many ties."""
+    ranks = people[[scale, measure]].dropna().rank()
+    if len(ranks) < FEWEST_TO_CORRELATE:
+        return scale, measure, len(ranks), np.nan, np.nan, "too few"
+    if (ranks.nunique() < 2).any():
+        return scale, measure, len(ranks), np.nan, np.nan, "no variation"
+    from scipy.stats import permutation_test  # slow to import
+
+    first, second = ((ranks - ranks.mean()) / ranks.std(ddof=0)).to_numpy().T
+    test = permutation_test(
+        (first,),
+        lambda shuffled, axis: np.abs((shuffled * second).mean(axis=axis)),
+        permutation_type="pairings",
+        alternative="greater",
+        n_resamples=SHUFFLES,
+        batch=500,
+        rng=0,
+    )
+    unclear = "too few" if len(ranks) < ENOUGH_TO_RULE_OUT else "no relation found"
+    conclusion = "may be related" if test.pvalue < 0.05 else unclear
+    return scale, measure, len(ranks), float((first * second).mean()), test.pvalue, conclusion

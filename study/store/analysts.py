@@ -1,0 +1,103 @@
+"""Invited analysts: their personal links, and what has become of their survey."""
+
+import re
+import time
+from collections.abc import Iterable
+from secrets import token_urlsafe
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from study.errors import InputError, listed, suggest
+from study.events import folded, pseudonym
+from study.store.people import match_paid
+from study.store.records import records_of
+from study.store.schema import analysts
+from study.store.studies import StoredStudy, insert_if_new
+
+MOST_AT_ONCE = 5000
+LONGEST_NAME = 200
+SURVEY_PARAMETER = "invitation"
+KEY = re.compile(r"[A-Za-z0-9_-]{32}")
+RESEARCHER = "(researcher)"
+STANDINGS = {"active": "started", "screened_out": "screened out", "erased": "withdrawn"}
+
+
+class Invitation(NamedTuple):
+    name: str
+    key: str | None  # None once revoked
+    status: str
+    scores: dict[str, float | None]
+
+    def survey_link(self, address: str) -> str:
+        return f"{address.rstrip('/')}/?{SURVEY_PARAMETER}={self.key}"
+
+    def viewer_link(self, address: str) -> str:
+        return f"{address.rstrip('/')}/viewer/key/{self.key}"
+
+
+def pseudonym_key(study: StoredStudy) -> str:
+    return study.secret("pseudonym_key")
+
+
+def invite(study: StoredStudy, names: Iterable[str]) -> list[str]:
+    """Give each analyst a link. One who has a link keeps it; a revoked one gets a new one."""
+    wanted = list(dict.fromkeys(filter(None, map(folded, names))))
+    if len(wanted) > MOST_AT_ONCE:
+        raise InputError(f"{len(wanted):,} names are over the limit of {MOST_AT_ONCE:,} at once.")
+    if odd := [repr(n[:40]) for n in wanted if len(n) > LONGEST_NAME or not n.isprintable()]:
+        raise InputError(f"These cannot be analysts' names: {listed(odd)}. Give one name a line.")
+    with study.database.writing() as connection:
+        study.row(connection, lock=True)
+        for name in wanted:
+            who = {"study": study.name, "name": name}
+            insert_if_new(connection, analysts, **who, invited_at=time.time())
+            keyless = analysts.update().filter_by(**who, key=None)
+            connection.execute(keyless.values(key=token_urlsafe(24)))
+    return wanted
+
+
+def revoke(study: StoredStudy, names: Iterable[str]) -> None:
+    """End these analysts' links, in every browser. What they answered and did stays."""
+    wanted = [folded(name) for name in names]
+    with study.database.writing() as connection:
+        known = list(connection.scalars(select(analysts.c.name).filter_by(study=study.name)))
+        for name in wanted:
+            if name not in known:
+                raise InputError(f'Nobody named "{name}" was invited. {suggest(name, known)}')
+            theirs = analysts.update().filter_by(study=study.name, name=name)
+            connection.execute(theirs.values(key=None))
+
+
+def analyst_with(study: StoredStudy, key: str) -> str | None:
+    if not KEY.fullmatch(key):
+        return None
+    query = select(analysts.c.name).filter_by(study=study.name, key=key)
+    with study.database.reading() as connection:
+        return connection.execute(query).scalar_one_or_none()
+
+
+def invitations(study: StoredStudy) -> list[Invitation]:
+    """List the invited by name, less those whose link was revoked before they used it."""
+    secret = pseudonym_key(study)
+    query = select(*analysts.c["name", "key"]).filter_by(study=study.name).order_by("name")
+    with study.database.reading() as connection:
+        invited = {pseudonym(row.name, secret): row for row in connection.execute(query)}
+    people, _ = match_paid(study, invited)
+    answered: dict[str, tuple[str, dict[str, float | None]]] = {}
+    with study.database.reading() as connection:
+        for alias, record in zip(people, records_of(connection, [*people.values()]), strict=True):
+            pages = study.version(connection, record.person.version).study.questionnaires
+            scores = {
+                step.name: pages[step.name].total(given.value)
+                for step, given in record.done
+                if step.kind == "questionnaire" and isinstance(given.value, dict)
+                if pages[step.name].score
+            }
+            status = STANDINGS.get(record.person.status, record.person.status)
+            answered[alias] = (status, scores) if record.person.mode == "live" else ("pilot", {})
+    return [
+        Invitation(row.name, row.key, *answered.get(alias, ("not started", {})))
+        for alias, row in invited.items()
+        if row.key or alias in answered
+    ]

@@ -1,0 +1,105 @@
+"""A deployment's events, and the tokens with which a team's tools post them."""
+
+import json
+import time
+from collections.abc import Sequence
+from hashlib import sha256
+from secrets import token_urlsafe
+from typing import Any
+
+from sqlalchemy import Row, func, select
+from sqlalchemy.dialects import postgresql, sqlite
+
+from study.errors import InputError, suggest
+from study.events import Event, folded
+from study.store.schema import event_tokens, events, versions
+from study.store.sign_in import token_hash
+from study.store.studies import StoredStudy
+
+# Where an event came from, unless a token posted it. No token's name holds a space.
+ANALYSTS_VISITS, OWN_VISITS = "the viewer", "own visits"
+LONGEST_NAME = 60
+
+
+def add_events(study: StoredStudy, new: Sequence[Event], source: str) -> int:
+    """Commit all of the events or none, and return how many were not there already."""
+    rows = {row["digest"]: row for row in (as_row(study, event, source) for event in new)}
+    if not rows:
+        return 0
+    dialect = sqlite if study.database.is_sqlite else postgresql
+    insert = dialect.insert(events).on_conflict_do_nothing().returning(events.c.digest)
+    with study.database.writing() as connection:
+        # In one order, or two batches that overlap could each wait for the other.
+        return len(connection.execute(insert, [rows[key] for key in sorted(rows)]).all())
+
+
+def as_row(study: StoredStudy, event: Event, source: str) -> dict[str, Any]:
+    said = {
+        "time": event.time.timestamp(),
+        "case_name": event.case,
+        "analyst": folded(event.analyst or "") or None,
+        "action": event.action,
+        "value": event.value or None,
+        "event_id": event.id or None,
+    }
+    digest = sha256(json.dumps(list(said.values())).encode()).hexdigest()[:32]
+    return said | {"study": study.name, "digest": digest, "source": source}
+
+
+def events_by_source(study: StoredStudy) -> dict[str, int]:
+    query = select(events.c.source, func.count()).filter_by(study=study.name).group_by("source")
+    with study.database.reading() as connection:
+        return {row[0]: row[1] for row in connection.execute(query)}
+
+
+def recorded_labels(study: StoredStudy) -> dict[str, Row[Any]]:
+    """Return each case's latest `labelled` event. One with no value takes the label back."""
+    query = select(*events.c["case_name", "value", "analyst", "time"])
+    query = query.filter_by(study=study.name, action="labelled").order_by("time", "digest")
+    with study.database.reading() as connection:
+        latest = {row.case_name: row for row in connection.execute(query)}
+    return {case: row for case, row in latest.items() if row.value}
+
+
+def first_stored(study: StoredStudy) -> float:
+    query = select(func.min(versions.c.created_at)).filter_by(study=study.name)
+    with study.database.reading() as connection:
+        return float(connection.execute(query).scalar_one())
+
+
+def make_token(study: StoredStudy, name: str) -> str:
+    """Return a new token. Only its hash is kept, so it cannot be shown again."""
+    name = "-".join(name.split())
+    if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
+        raise InputError(f"Name the token after its tool, in 1 to {LONGEST_NAME} characters.")
+    token = token_urlsafe(32)
+    row = {"study": study.name, "name": name}
+    with study.database.writing() as connection:
+        study.row(connection, lock=True)
+        if connection.execute(select(event_tokens).filter_by(**row)).first():
+            raise InputError(f'There is a token named "{name}". Revoke it, or choose another name.')
+        connection.execute(
+            event_tokens.insert(), row | {"token_hash": token_hash(token), "made_at": time.time()}
+        )
+    return token
+
+
+def revoke_token(study: StoredStudy, name: str) -> None:
+    name, known = "-".join(name.split()), list(token_names(study))
+    if name not in known:
+        raise InputError(f'There is no token named "{name}". {suggest(name, known)}')
+    with study.database.writing() as connection:
+        connection.execute(event_tokens.delete().filter_by(study=study.name, name=name))
+
+
+def token_names(study: StoredStudy) -> dict[str, float]:
+    """Return when each token that still stands was made."""
+    query = select(*event_tokens.c["name", "made_at"]).filter_by(study=study.name).order_by("name")
+    with study.database.reading() as connection:
+        return {row.name: row.made_at for row in connection.execute(query)}
+
+
+def name_of_token(study: StoredStudy, token: str) -> str | None:
+    query = select(event_tokens.c.name).filter_by(study=study.name, token_hash=token_hash(token))
+    with study.database.reading() as connection:
+        return connection.execute(query).scalar_one_or_none()
