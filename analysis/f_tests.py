@@ -11,7 +11,6 @@ unweighted group means. That is the Type III test of a sum-coded multivariate li
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import reduce
 from itertools import combinations
 from math import prod
 
@@ -140,11 +139,11 @@ def _contrasts(factors: Mapping[str, int]) -> Iterator[tuple[tuple[str, ...], Fl
     for size in range(len(factors) + 1):
         subsets = combinations(reversed(list(factors)), size)
         for subset in reversed(list(subsets)):
-            parts = [
-                _helmert(count) if name in subset else np.full((count, 1), count**-0.5)
-                for name, count in factors.items()
-            ]
-            yield subset[::-1], np.asarray(reduce(np.kron, parts, np.ones((1, 1))), dtype=float)
+            product = np.ones((1, 1))
+            for name, count in factors.items():
+                part = _helmert(count) if name in subset else np.full((count, 1), count**-0.5)
+                product = np.asarray(np.kron(product, part), dtype=float)
+            yield subset[::-1], product
 
 
 def _helmert(count: int) -> Floats:

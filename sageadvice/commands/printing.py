@@ -1,10 +1,9 @@
 """How commands print their results: strict JSON for programs, aligned tables for people."""
 
-import json
 import math
 import sys
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -17,27 +16,20 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON, at fu
 
 def print_json(value: object) -> None:
     """Print strict JSON. A DataFrame is a list of rows; NaN and infinities are null."""
-    print(json.dumps(_plain(value), indent=2, allow_nan=False))
+    from pydantic_core import to_json
+
+    text = to_json(value, indent=2, inf_nan_mode="null", ensure_ascii=True, fallback=_plain)
+    print(text.decode())
 
 
-def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, Mapping):
-        return {str(key): _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
+def _plain(value: Any) -> object:
     import pandas as pd
 
     if isinstance(value, pd.DataFrame):
-        return _plain(value.to_dict("records"))
-    if value is pd.NA or value is pd.NaT:
+        return value.astype(object).where(value.notna(), None).to_dict("records")
+    if value is pd.NA:
         return None
-    if hasattr(value, "isoformat"):
-        return value.isoformat()
-    return _plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def print_table(table: "pd.DataFrame", title: str | None = None) -> None:
@@ -66,19 +58,21 @@ def print_notes(notes: Iterable[str], *, beside_json: bool = False) -> None:
 def _formatted(name: str, values: "pd.Series") -> list[str]:
     known = values.dropna()
     is_p = name == "p" or name.startswith("p_") or name.endswith("_p")
-    whole = values.dtype.kind == "f" and not is_p and bool((known % 1 == 0).all())
-    # A small outcome's estimates must not all print as zero.
-    digits = ".3g" if values.dtype.kind == "f" and known.abs().max() < 0.01 else ".3f"
+    decimals = 3
+    if values.dtype.kind == "f" and (largest := known.abs().max()) > 0:
+        # A small outcome's estimates must not all print as zero.
+        decimals = (
+            0 if (known % 1 == 0).all() else max(3, 1 - math.floor(math.log10(min(largest, 1))))
+        )
 
     def text(value: Any) -> str:
         if not isinstance(value, float):
             return str(value)
         if is_p:
             return "<.001" if value < 0.001 else f"{value:.3f}".removeprefix("0")
-        if whole:
-            return f"{value:.0f}"
-        return format(value, digits)
+        return f"{value:z.{decimals}f}"
 
+    values = values.astype(object)
     return ["-" if blank else text(v) for v, blank in zip(values, values.isna(), strict=True)]
 
 

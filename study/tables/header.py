@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -41,7 +42,10 @@ def _could_be_names(rows: Sequence[Sequence[str]], at: int) -> bool:
 
 def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Strip the spaces around each text, and make blank ones missing."""
-    cells = pc.utf8_trim_whitespace(cells)
+    # As signed bytes, every kind of space is 32 or less. Most columns have none to strip.
+    texts = (np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in cells.chunks)
+    if any(text.min(initial=127) <= 32 for text in texts):
+        cells = pc.utf8_trim_whitespace(cells)
     blank = pc.equal(cells, "")
     return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
 
@@ -91,7 +95,7 @@ def _without_totals(table: pd.DataFrame) -> pd.DataFrame:
     label, *rest = table.iloc[-1].dropna()
     if not (_TOTAL.fullmatch(label) and rest and all(map(_NUMBER.fullmatch, rest))):
         return table
-    # "total" is a value like any other where a data row has no text beside it to leave out.
+    # In a full row, or where other rows have it too, "total" is a value like any other.
     if not table.iloc[-1].isna().any() or table.iloc[:-1].eq(label).any(axis=None):
         return table
     logging.getLogger("sageadvice").info("Row %s holds totals and is left out.", table.index[-1])

@@ -50,11 +50,10 @@ def is_numeric(table: pd.DataFrame, column: str) -> bool:
 
 
 def _parse(table: pd.DataFrame, cells: pd.Series) -> pd.Series:
-    if table.attrs.get("separator") != ";":
-        with suppress(pa.ArrowInvalid):
-            plain = pa.array(cells.astype("str")).cast(pa.float64()).to_numpy(zero_copy_only=False)
-            if np.isnan(plain).sum() == cells.isna().sum():
-                return pd.Series(plain, index=cells.index, name=cells.name, copy=True)
+    with suppress(pa.ArrowInvalid):
+        plain = pa.array(cells.astype("str")).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        if np.isnan(plain).sum() == cells.isna().sum() and not _points_in_doubt(table, cells):
+            return pd.Series(plain, index=cells.index, name=cells.name, copy=True)
     text = _tidy(cells)
     if (marked := text.isin(_MISSING)).any():
         logging.getLogger("sageadvice").info(
@@ -76,6 +75,13 @@ def _parse(table: pd.DataFrame, cells: pd.Series) -> pd.Series:
     mark = _decimal_mark(table, cells, text)
     bare = text.str.replace(r"[, ']" if mark == "." else r"[. ']", "", regex=True)
     return bare.str.replace(",", ".").astype(float)
+
+
+def _points_in_doubt(table: pd.DataFrame, cells: pd.Series) -> bool:
+    """Say whether 1.234 may be over a thousand, as it is where commas do not separate cells."""
+    if table.attrs.get("separator", ",") == "," or "." in _evidence(_tidy(cells.head(1000))):
+        return False
+    return bool(cells.astype("str").str.contains(".", regex=False).any())
 
 
 def _tidy(cells: pd.Series) -> pd.Series:
@@ -108,15 +114,15 @@ def _decimal_mark(table: pd.DataFrame, cells: pd.Series, text: pd.Series) -> str
     if needs:
         return next(iter(needs))
     commas, points = text.str.contains(",", regex=False), text.str.contains(".", regex=False)
-    semicolons = table.attrs.get("separator") == ";"
-    if not commas.any() and not (semicolons and points.any()):
+    if not commas.any() and not _points_in_doubt(table, cells):
         return "."
     # Every value reads both ways, as 1,234 does. The other columns may show the file's habit.
+    separator = table.attrs.get("separator", ",")
     habits = {mark for _, other in table.head(1000).items() for mark in _evidence(_tidy(other))}
-    if semicolons and not habits and not points.any():
-        habits = {","}
-    if habits == ({","} if commas.any() else {"."}) and not (commas.any() and points.any()):
-        return habits.pop()
+    habits = habits or {"," if separator == ";" else "."}
+    marks = {mark for mark, rows in ((",", commas), (".", points)) if rows.any()}
+    if separator != "," and len(marks) == 1 and marks == habits:
+        return marks.pop()
     raise InputError(
         f"Column {cells.name!r} is ambiguous in {name_rows(cells, commas | points, values=True)}: "
         "the mark could set off decimals or thousands. Save the numbers without marks between "

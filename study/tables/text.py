@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import logging
 import re
 from collections import Counter
 from contextlib import suppress
@@ -20,10 +21,11 @@ from study.tables.limits import check_size
 # In order of preference: a comma is the likeliest to be part of a value.
 _SEPARATORS = "\t;|,"
 _SAMPLE_BYTES = 2**20
-# What spreadsheets save as. Among all encodings, a few accents are too little to go on.
+# What spreadsheets save as. Among all encodings, a few accents are too little to go on:
+# even cp1250 would turn très into trčs.
 _ENCODINGS = [
     *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "cp950"),
+    *("cp1252", "cp1251", "cp932", "gb18030", "cp949", "cp950"),
 ]
 
 
@@ -72,6 +74,10 @@ def _as_utf8(data: bytes) -> bytes:
     text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
     if text is None:
         raise InputError("it is not text that we can read. Save it as CSV UTF-8, .xlsx or Parquet.")
+    if not text.encoding.startswith("utf"):
+        logging.getLogger("sageadvice").info(
+            "Reading the file as %s. If its letters look wrong, save it as UTF-8.", text.encoding
+        )
     return str(text).encode()
 
 

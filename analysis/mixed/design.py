@@ -1,0 +1,78 @@
+"""Sum-coded columns for a formula's terms, named and ordered as in R."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+import pandas as pd
+
+from analysis.f_tests import Floats
+from analysis.mixed.formula import Node, Term, label
+from analysis.mixed.variables import is_factor
+from study.errors import InputError
+
+MAX_COEFFICIENTS = 500
+INTERCEPT = "(Intercept)"
+
+
+@dataclass(frozen=True)
+class CodedTerm:
+    term: Term
+    columns: dict[str, Floats]
+    hypothesis: Floats  # the Type III test, over these columns' coefficients
+
+
+def code_terms(
+    terms: Sequence[Term], predictors: dict[Node, pd.Series], *, intercept: bool
+) -> list[CodedTerm]:
+    coded: list[CodedTerm] = []
+    for at, term in enumerate(terms):
+        used = sum(len(each.columns) for each in coded)
+        if used + prod(_width(predictors[node]) for node in term) > MAX_COEFFICIENTS:
+            raise InputError(
+                f"With {label(term)} the model has more coefficients than the limit of "
+                f"{MAX_COEFFICIENTS}. A column with many levels belongs in a random term, "
+                "such as (1 | item)."
+            )
+        columns: dict[str, Floats] = {"": np.ones(1)}
+        hypothesis = np.ones((1, 1))
+        for node in term:
+            # R's rule: a factor loses a column only where an earlier term makes up for it.
+            rest = set(term) - {node}
+            covered = any(rest <= set(other) for other in terms[:at]) if rest else intercept
+            parts, test = _code(node, predictors[node], contrasts=covered)
+            intercept |= not rest and is_factor(predictors[node])
+            columns = {
+                f"{before}:{name}" if before else name: values * part
+                for name, part in parts.items()
+                for before, values in columns.items()
+            }
+            hypothesis = np.asarray(np.kron(test, hypothesis), dtype=float)
+        coded.append(CodedTerm(term, columns, hypothesis))
+    names = [name for each in coded for name in each.columns]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(
+                f"Two coefficients would be called {name}, since a factor's are numbered. "
+                "Rename one of the columns."
+            )
+    return coded
+
+
+def _width(values: pd.Series) -> int:
+    return len(values.cat.categories) - 1 if is_factor(values) else 1
+
+
+def _code(node: Node, values: pd.Series, *, contrasts: bool) -> tuple[dict[str, Floats], Floats]:
+    if not is_factor(values):
+        return {node.label: values.to_numpy()}, np.ones((1, 1))
+    names, codes = values.cat.categories, values.cat.codes.to_numpy()
+    if not contrasts:
+        columns = {f"{node.label}{name}": 1.0 * (codes == at) for at, name in enumerate(names)}
+        return columns, np.eye(len(names))
+    coding = np.vstack([np.eye(len(names) - 1), -np.ones(len(names) - 1)])
+    columns = {f"{node.label}{at}": column[codes] for at, column in enumerate(coding.T, 1)}
+    # Satterthwaite's df depend on how a hypothesis is written. lmerTest writes each level
+    # against the first.
+    return columns, coding[1:] - coding[0]

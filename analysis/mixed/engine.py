@@ -1,0 +1,114 @@
+"""The only module that knows glmm. It is handed numeric columns under names of our making."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.f_tests import Floats
+from analysis.mixed.design import INTERCEPT
+from study.errors import InputError
+
+_CAUTIONS = {
+    "ill_conditioned": "Some predictors are nearly copies of each other, so their estimates are "
+    "imprecise.",
+    "se_unavailable": "The standard errors could not be computed.",
+    "hessian_se_fallback": "The standard errors ignore the uncertainty of the variances, so they "
+    "may be a little small.",
+    "satterthwaite_curvature": "The degrees of freedom are uncertain, because the data say "
+    "little about a variance.",
+    "few_rows_for_random_effects": "A random term has as many effects as there are rows, so it "
+    "cannot be told from the residual. Simplify it.",
+    "variance_at_limit": "A variance grew to the limit of the search, so it is not reliable.",
+    "precision_limited": "The outcome is too large for full precision. Rescale it.",
+    "pirls_exhausted": "The last step of the fit did not finish, so the estimates may be off.",
+}
+
+
+@dataclass(frozen=True)
+class Grouping:
+    name: str
+    members: pd.Series  # a number for each row
+    slopes: list[str]  # names of fixed columns
+
+
+@dataclass(frozen=True)
+class Estimates:
+    converged: bool
+    singular: bool
+    loglik: float
+    coefficients: pd.DataFrame  # estimate, se, df; indexed by name; NaN where redundant
+    covariances: dict[str, pd.DataFrame]  # of each grouping's random effects
+    residual_variance: float
+    cautions: list[str]
+    _fit: Any
+
+    def test(self, names: Sequence[str], hypothesis: Floats) -> dict[str, float]:
+        """Test that `hypothesis` times the named coefficients is zero."""
+        matrix = np.zeros((len(hypothesis), len(self.coefficients)))
+        matrix[:, self.coefficients.index.get_indexer(pd.Index(names))] = hypothesis
+        found = self._fit.contrast_test(matrix)
+        if "Chisq" in found:
+            keys = {"wald_chisq": "Chisq", "df": "Df", "p": "Pr(>Chisq)"}
+        else:
+            keys = {"df1": "NumDF", "df2": "DenDF", "F": "F value", "p": "Pr(>F)"}
+        return {ours: float(found[theirs][0]) for ours, theirs in keys.items()}
+
+
+def estimate(
+    outcome: Sequence[pd.Series],
+    columns: dict[str, Floats],
+    groupings: Sequence[Grouping],
+    *,
+    intercept: bool,
+    family: str,
+) -> Estimates:
+    """Fit by REML if the family is gaussian, and by Laplace's approximation if binomial."""
+    try:
+        import glmm
+    except ImportError:
+        raise InputError(
+            "Mixed models need the glmm package, which is not installed. Try "
+            "`pip install glmm==0.6.2`. It has no ready build for Intel Macs or ARM Linux, where "
+            "building it takes a Rust compiler. The ANOVAs and reliance measures do not need it."
+        ) from None
+    alias = {name: f"x{at}" for at, name in enumerate(columns)}
+    data: dict[str, object] = {alias[name]: values for name, values in columns.items()}
+    data |= {f"y{at}": values.to_numpy() for at, values in enumerate(outcome)}
+    parts = ["1" if intercept else "0", *alias.values()]
+    # glmm is several times faster with the grouping that has the most effects first.
+    ordered = sorted(groupings, key=lambda g: -g.members.nunique() * (1 + len(g.slopes)))
+    for at, grouping in enumerate(ordered):
+        data[f"g{at}"] = pd.Categorical(grouping.members)
+        parts.append(f"({' + '.join(['1', *map(alias.__getitem__, grouping.slopes)])} | g{at})")
+    left = "y0" if len(outcome) == 1 else "cbind(y0, y1)"
+    try:
+        # Each warning is also kept on the fit.
+        with warnings.catch_warnings(action="ignore"):
+            fit = glmm.fit(data, f"{left} ~ {' + '.join(parts)}", family, anova_test="Wald")
+    except (ValueError, NotImplementedError) as error:
+        raise InputError(f"glmm cannot fit this model: {error}") from None
+    ours = {INTERCEPT: INTERCEPT} | {theirs: name for name, theirs in alias.items()}
+    covariances = {}
+    for (group, effects), packed in zip(fit.re_groups, fit.varcorr, strict=False):
+        matrix = np.zeros((len(effects), len(effects)))
+        upper = np.triu_indices(len(effects))
+        matrix[upper] = matrix.T[upper] = packed
+        names = [ours[effect] for effect in effects]
+        covariances[ordered[int(group[1:])].name] = pd.DataFrame(matrix, names, pd.Index(names))
+    return Estimates(
+        converged=fit.converged,
+        singular=fit.singular,
+        loglik=fit.loglik,
+        coefficients=pd.DataFrame(
+            {"estimate": fit.beta, "se": fit.se, "df": fit.coef_df},
+            index=[ours[name] for name in fit.names],
+        ),
+        covariances=covariances,
+        residual_variance=fit.dispersion,
+        cautions=[_CAUTIONS[each["kind"]] for each in fit.warnings if each["kind"] in _CAUTIONS],
+        _fit=fit,
+    )

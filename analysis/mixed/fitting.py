@@ -1,0 +1,174 @@
+"""Fit one formula, and turn its estimates into tables and sentences."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.intervals import t_margin
+from analysis.mixed.design import INTERCEPT, CodedTerm, code_terms
+from analysis.mixed.engine import Estimates, Grouping, estimate
+from analysis.mixed.formula import Formula, RandomTerm, Term, label
+from analysis.mixed.variables import Variables, is_factor
+from study.errors import InputError, listed
+
+MAX_EFFECTS_PER_GROUP = 16
+NEGLIGIBLE = 1e-3
+
+
+@dataclass(frozen=True)
+class Fit:
+    formula: Formula
+    family: str
+    variables: Variables
+    terms: list[CodedTerm]
+    groupings: list[Grouping]
+    estimates: Estimates
+
+    def fixed(self) -> pd.DataFrame:
+        table = self.estimates.coefficients.rename_axis("term").reset_index()
+        ratio = table["estimate"] / table["se"]
+        if self.family == "gaussian":
+            df = table["df"].to_numpy()
+            table["t"] = ratio
+        else:
+            df = np.full(len(table.pop("df")), np.inf)
+            table["z"] = ratio
+        table["p"] = 2 * special.stdtr(df, -ratio.abs())
+        margin = t_margin(table["se"].to_numpy(), df)
+        return table.assign(ci_low=table["estimate"] - margin, ci_high=table["estimate"] + margin)
+
+    def tests(self) -> pd.DataFrame:
+        gaussian = self.family == "gaussian"
+        statistics = ["df1", "df2", "F"] if gaussian else ["wald_chisq", "df"]
+        redundant = self._redundant_terms()
+        rows: list[dict[str, object]] = []
+        for each in self.terms:
+            # A main effect averages over its interactions' cells, so it needs all of them.
+            testable = not any(set(each.term) <= set(term) for term in redundant)
+            found = self.estimates.test(list(each.columns), each.hypothesis) if testable else {}
+            rows.append({"effect": label(each.term), **found})
+        return pd.DataFrame(rows, columns=["effect", *statistics, "p"])
+
+    def random(self) -> pd.DataFrame:
+        rows: list[tuple[str, str | None, str | None, float, float]] = []
+        for grouping in self.groupings:
+            matrix = self.estimates.covariances[grouping.name]
+            names, values = list(matrix.index), matrix.to_numpy()
+            sd = np.sqrt(values.diagonal())
+            rows += [(grouping.name, names[a], None, sd[a] ** 2, sd[a]) for a in range(len(sd))]
+            for a, b in combinations(range(len(sd)), 2):
+                correlation = values[a, b] / (sd[a] * sd[b]) if sd[a] * sd[b] else np.nan
+                rows.append((grouping.name, names[a], names[b], values[a, b], correlation))
+        if self.family == "gaussian":
+            variance = self.estimates.residual_variance
+            rows.append(("Residual", None, None, variance, variance**0.5))
+        return pd.DataFrame(rows, columns=["group", "term", "term2", "vcov", "sd_or_cor"])
+
+    def slope_size(self, group: Term, slope: Term | None) -> float:
+        """Return the SD that a random slope or intercept adds, in residual SDs or in logits."""
+        matrix = self.estimates.covariances[label(group)]
+        variances = dict(zip(matrix.index, matrix.to_numpy().diagonal(), strict=True))
+        if slope is None:
+            variance = variances[INTERCEPT]
+        else:
+            columns = _slope_columns(self.terms, slope)
+            variance = sum(variances[name] * np.var(columns[name]) for name in columns)
+        return float(np.sqrt(variance / self.estimates.residual_variance))
+
+    def perfectly_correlated(self, group: Term) -> bool:
+        matrix = self.estimates.covariances[label(group)].to_numpy()
+        sd = np.sqrt(matrix.diagonal())
+        if not sd.all():
+            return len(sd) > 1
+        return bool(np.linalg.eigvalsh(matrix / np.outer(sd, sd))[0] < NEGLIGIBLE)
+
+    def singularity(self) -> str:
+        """Say what makes the fit singular."""
+        causes = []
+        for each in self.formula.random:
+            zero = [s for s in (None, *each.slopes) if self.slope_size(each.group, s) < NEGLIGIBLE]
+            for slope in zero:
+                effect = f"slope of {label(slope)}" if slope else "intercept"
+                causes.append(f"the {effect} does not vary by {label(each.group)}")
+            if not zero and self.perfectly_correlated(each.group):
+                causes.append(f"the effects by {label(each.group)} are perfectly correlated")
+        return listed(causes) or "a variance is near zero or a correlation near 1"
+
+    def notes(self) -> list[str]:
+        notes = list(self.estimates.cautions)
+        if redundant := self._redundant_terms():
+            notes.append(
+                f"Part of {listed(map(label, redundant))} cannot be estimated: a combination of "
+                "levels has no rows, or a predictor repeats others. The tests that depend on it "
+                "are left blank."
+            )
+        if self.family == "binomial" and (cell := self._separated_cell()):
+            notes.append(
+                f"The outcome never varies where {cell}, so the estimates and tests that involve "
+                "it are not reliable."
+            )
+        return notes
+
+    def _redundant_terms(self) -> list[Term]:
+        missing = self.estimates.coefficients["estimate"].isna()
+        return [each.term for each in self.terms if missing[list(each.columns)].any()]
+
+    def _separated_cell(self) -> str | None:
+        successes, *failures = (values.to_numpy() for values in self.variables.outcome)
+        counts = pd.DataFrame({0: failures[0] if failures else 1 - successes, 1: successes})
+        for term in self.formula.fixed:
+            columns = [self.variables.predictors[node] for node in term]
+            if all(map(is_factor, columns)):
+                totals = counts.groupby([c.reset_index(drop=True) for c in columns]).sum()
+                for cell in totals[(totals == 0).any(axis=1)].index[:1]:
+                    return f"{label(term)} is {':'.join(cell) if len(term) > 1 else cell}"
+        return None
+
+
+def fit_formula(formula: Formula, variables: Variables, family: str) -> Fit:
+    terms = code_terms(formula.fixed, variables.predictors, intercept=formula.intercept)
+    groupings = [_grouping(each, terms, variables, family) for each in formula.random]
+    names = [grouping.name for grouping in groupings]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"The formula has two random terms for {name}. Join them into one.")
+    columns = {name: values for each in terms for name, values in each.columns.items()}
+    if not columns and not formula.intercept:
+        raise InputError("The formula has no intercept and no predictor. Add one of them.")
+    estimates = estimate(
+        variables.outcome, columns, groupings, intercept=formula.intercept, family=family
+    )
+    return Fit(formula, family, variables, terms, groupings, estimates)
+
+
+def _slope_columns(terms: list[CodedTerm], slope: Term) -> dict[str, np.ndarray]:
+    for each in terms:
+        if set(each.term) == set(slope):
+            return each.columns
+    raise InputError(
+        f"{label(slope)} has a random slope but is not a fixed term. Add it to the fixed terms."
+    )
+
+
+def _grouping(
+    random: RandomTerm, terms: list[CodedTerm], variables: Variables, family: str
+) -> Grouping:
+    name = label(random.group)
+    known = variables.predictors | variables.groups
+    codes = pd.DataFrame({n: known[node].cat.codes.array for n, node in enumerate(random.group)})
+    members = codes.groupby(list(codes.columns)).ngroup()
+    if family == "gaussian" and members.nunique() == len(members):
+        raise InputError(
+            f"Each {name} has only one row, so {random} cannot be told from the residual. "
+            "Use trial-level data, or take that term out."
+        )
+    slopes = [column for slope in random.slopes for column in _slope_columns(terms, slope)]
+    if len(slopes) >= MAX_EFFECTS_PER_GROUP:
+        raise InputError(
+            f"{random} has {len(slopes) + 1} correlated effects, and the limit is "
+            f"{MAX_EFFECTS_PER_GROUP}. Use fewer slopes, or || for factors."
+        )
+    return Grouping(name, members, slopes)

@@ -1,0 +1,161 @@
+"""The values of a formula's variables, on the rows that have all of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.cells import filled_rows
+from analysis.mixed.formula import Formula, Node
+from study.errors import InputError, suggest
+from study.tables import identifiers, is_numeric, levels, name_rows, numbers
+
+_FACTOR = ("factor", "as.factor", "C")
+_SUCCESS = ("true", "yes", "correct", "right", "success")
+_FUNCTIONS: dict[str, Callable[..., pd.Series]] = {
+    "I": lambda values: values,
+    "scale": lambda values: (values - values.mean()) / values.std(),
+    **{name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")},
+}
+_OPERATORS: dict[str, Callable[..., pd.Series]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": np.power,
+    "negative": np.negative,
+}
+
+
+@dataclass(frozen=True)
+class Variables:
+    outcome: list[pd.Series]  # one column, or successes and failures
+    predictors: dict[Node, pd.Series]  # floats, or categorical for factors
+    groups: dict[Node, pd.Series]
+    notes: list[str]
+
+
+def is_factor(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.CategoricalDtype)
+
+
+def read_variables(table: pd.DataFrame, formula: Formula, family: str) -> Variables:
+    terms = [*formula.fixed, *(slope for each in formula.random for slope in each.slopes)]
+    predictors = {node: _predictor(table, node) for node in dict.fromkeys(sum(terms, ()))}
+    grouping = dict.fromkeys(node for each in formula.random for node in each.group)
+    groups = {node: identifiers(table, _column_of(node)) for node in grouping}
+    if formula.outcome in predictors:
+        raise InputError(f"{formula.outcome.text} is on both sides of the formula's ~.")
+    outcome, notes = _outcome(table, formula.outcome, family)
+    usable, left_out = filled_rows([*outcome, *predictors.values(), *groups.values()])
+    for columns in predictors, groups:
+        for node, values in columns.items():
+            columns[node] = _varying(values[usable], node)
+    outcome = [values[usable] for values in outcome]
+    if len(outcome) == 1:
+        _varying(outcome[0], formula.outcome)
+    for node, values in predictors.items():
+        if node.kind == "name" and not is_factor(values) and (count := values.nunique()) <= 10:
+            notes.append(
+                f"{node.label} has {count} values and is fitted as a number. "
+                f"If they are levels, write factor({node.text})."
+            )
+    return Variables(outcome, predictors, groups, notes + left_out)
+
+
+def _column_of(node: Node) -> str:
+    """Return the column in `name` or `factor(name)`."""
+    inner = node.operands if node.kind == "call" and node.value in _FACTOR else (node,)
+    if len(inner) != 1 or inner[0].kind != "name":
+        raise InputError(f"{node.text} must name one column.")
+    return inner[0].value
+
+
+def _predictor(table: pd.DataFrame, node: Node) -> pd.Series:
+    if node.kind == "call" and node.value in _FACTOR:
+        return levels(table, _column_of(node))
+    if node.kind == "name" and not is_numeric(table, node.value):
+        return levels(table, node.value)
+    return _calculate(table, node)
+
+
+def _calculate(table: pd.DataFrame, node: Node) -> pd.Series:
+    if node.kind == "name":
+        return numbers(table, node.value)
+    if node.kind == "number":
+        return pd.Series(float(node.value), index=table.index)
+    if node.kind == "call" and node.value not in _FUNCTIONS:
+        raise InputError(
+            f"The formula has no function {node.value}() here. "
+            f"{suggest(node.value, [*_FUNCTIONS, 'factor'])} "
+            "Put `backticks` around a column name that has brackets."
+        )
+    function = _FUNCTIONS[node.value] if node.kind == "call" else _OPERATORS.get(node.kind)
+    if function is None or (node.kind == "call" and len(node.operands) != 1):
+        raise InputError(f"{node.text} cannot be calculated. Make it a column of the table.")
+    operands = [_calculate(table, each) for each in node.operands]
+    with np.errstate(all="ignore"):
+        values = function(*operands).rename(node.text)
+    known = np.all([each.notna() for each in operands], axis=0)
+    if (undefined := known & ~np.isfinite(values.to_numpy())).any():
+        raise InputError(
+            f"{node.text} is undefined in {name_rows(operands[-1], undefined, values=True)}. "
+            "Correct or remove those rows, or use another transformation."
+        )
+    return values.where(known)
+
+
+def _outcome(table: pd.DataFrame, node: Node, family: str) -> tuple[list[pd.Series], list[str]]:
+    if family == "binomial" and (node.kind, node.value, len(node.operands)) == ("call", "cbind", 2):
+        return [_counts(_calculate(table, each)) for each in node.operands], []
+    if family == "gaussian":
+        values = _calculate(table, node)
+        advice = "The outcome is binary, so the binomial family probably suits it better."
+        return [values], [advice] if values.dropna().isin([0, 1]).all() else []
+    values = _predictor(table, node)
+    answers = _two_answers(values)
+    if list(answers) in ([0, 1], [0], [1]):
+        return [values], []
+    if len(answers) < 2:
+        _varying(values.dropna(), node)
+    success = (values == answers[1]).astype(float).where(values.isin(answers))
+    return [success], [f"The model is for the odds of {answers[1]} against {answers[0]}."]
+
+
+def _two_answers(values: pd.Series) -> list[Any]:
+    """Return a binary outcome's values, the one that counts as a success last."""
+    counts = values.value_counts()
+    if len(counts) == 3:
+        # R writes NA for a missing answer, which beside two real answers is no third one.
+        counts = counts.drop("NA", errors="ignore")
+    if counts.empty:
+        raise InputError(f"Column {values.name!r} has no values.")
+    if len(counts) > 2:
+        other = values.notna() & ~values.isin(counts.index[:2])
+        raise InputError(
+            f"A binomial outcome has two values, but {values.name} has others besides "
+            f"{counts.index[0]} and {counts.index[1]}, in {name_rows(values, other, values=True)}. "
+            "Correct them, use cbind(successes, failures) for counts, or use the gaussian family."
+        )
+    answers: list[Any] = counts.index.sort_values().tolist()
+    return sorted(answers, key=lambda answer: str(answer).casefold() in _SUCCESS)
+
+
+def _counts(values: pd.Series) -> pd.Series:
+    if (wrong := values.notna() & ((values < 0) | (values % 1 != 0))).any():
+        raise InputError(
+            f"{values.name} must be a count, but is not in {name_rows(values, wrong, values=True)}."
+        )
+    return values
+
+
+def _varying(values: pd.Series, node: Node) -> pd.Series:
+    if values.nunique() < 2:
+        kind = "has only one level" if is_factor(values) else "has no variance"
+        raise InputError(
+            f"{node.text} {kind}: it is {values.iloc[0]} in {name_rows(values, values.notna())}. "
+            "Check the column, or take it out of the formula."
+        )
+    return values.cat.remove_unused_categories() if is_factor(values) else values

@@ -1,0 +1,185 @@
+"""How far people follow advice, and whether they follow it when they should."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.cells import filled_rows
+from analysis.reliance_measures import LEGEND, Counts, mark_trials, measures, pooled
+from study.errors import InputError, listed, suggest
+from study.tables import find_column, identifiers, levels, name_rows, spelling_key
+
+MAX_GROUPS = 2_000
+_NO_ANSWER = {"na", "n/a", "#n/a", "nan", "null"}
+
+
+@dataclass(frozen=True, repr=False)
+class Reliance:
+    """Reliance measures. One whose denominator is empty is NaN, never 0.
+
+    - `overall`: a row for each measure, pooled over trials: `measure`, `formula`, `count`, `n`,
+      `value`, and `ci_low` and `ci_high`, a 95% interval that treats people as clusters.
+    - `groups`: the same for each combination of `by`, whose columns come first.
+    - `participants`: a row for each person and group: `participant`, `by`, `trials`, and a column
+      for each measure.
+    """
+
+    overall: pd.DataFrame
+    groups: pd.DataFrame
+    participants: pd.DataFrame
+    by: list[str]  # a column that is named like one of ours, such as `n`, becomes `by_n`
+    notes: list[str]
+
+    def each_group(self) -> Iterator[tuple[dict[str, str | None], pd.DataFrame, int]]:
+        """Yield the levels, measures and number of people of all trials, then of each group."""
+        yield {}, self.overall, self.participants["participant"].nunique()
+        if self.by:
+            sizes = self.participants.groupby(self.by, dropna=False).size()
+            groups = self.groups.groupby(self.by, dropna=False)
+            for (found, rows), size in zip(groups, sizes, strict=True):
+                names = [level if isinstance(level, str) else None for level in found]
+                yield dict(zip(self.by, names, strict=True)), rows.drop(columns=self.by), size
+
+    def __repr__(self) -> str:
+        return "\n".join([self.overall.to_string(index=False), LEGEND, *self.notes])
+
+
+def reliance(
+    table: pd.DataFrame,
+    *,
+    id: str,
+    truth: str,
+    advice: str,
+    answer: str,
+    first_answer: str | None = None,
+    by: Sequence[str] = (),
+    positive: str | None = None,
+) -> Reliance:
+    """Measure reliance in a table with a row for each trial and any number of options.
+
+    A trial with blank advice counts only where a measure needs no advice. With two options,
+    `positive` is the one that d′ and the criterion take as the signal.
+    """
+    roles = {"truth": truth, "advice": advice, "answer": answer}
+    if first_answer is not None:
+        roles["first_answer"] = first_answer
+    choices, options, notes = _read_choices(table, roles)
+    person = identifiers(table, id)
+    needed = [choices[r].where(choices[r] >= 0).rename(roles[r]) for r in ("truth", "answer")]
+    usable, left_out = filled_rows([person, *needed])
+    signal, about_signal = _signal(choices["truth"][usable], options, positive)
+    marks = mark_trials(choices[usable], signal)
+
+    everyone = _count(marks, pd.DataFrame({"participant": person.array[usable]}))
+    overall = _table(pooled(everyone[1]))
+    ours = {"participant", "trials", *overall.columns, *overall["measure"]}
+    keys = pd.DataFrame(
+        {f"by_{name}" if name in ours else name: levels(table, name).array for name in by}
+        | {"participant": person.array}
+    )[usable]
+    by = list(keys.columns[:-1])
+    people, counts = _count(marks, keys) if by else everyone
+    participants = people[["participant", *by]].assign(
+        trials=counts["accuracy"][1], **measures(counts)
+    )
+    groups = _groups(people, counts, by) if by else overall.iloc[:0]
+    return Reliance(overall, groups, participants, by, notes + left_out + about_signal)
+
+
+def _read_choices(
+    table: pd.DataFrame, roles: dict[str, str]
+) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
+    """Number the options alike in every column, with -1 for none.
+
+    Also returns each option's spelling, under its key and in the order of the numbers.
+    """
+    found = [find_column(table, name) for name in roles.values()]
+    if len(set(found)) < len(found):
+        raise InputError(f"{listed(roles)} must be different columns, not {listed(found)}.")
+    columns = {role: identifiers(table, name) for role, name in roles.items()}
+    keys = {role: [spelling_key(text) for text in c.cat.categories] for role, c in columns.items()}
+    options: dict[str, str] = {}
+    for role, column in columns.items():
+        for key, text in zip(keys[role], column.cat.categories, strict=True):
+            options.setdefault(key, text)
+    # NA is an option only where it is sometimes the truth.
+    blank = _NO_ANSWER - set(keys["truth"])
+    number = {key: -1 if key in blank else at for at, key in enumerate(options)}
+    choices, notes = pd.DataFrame(index=table.index), []
+    for role, column in columns.items():
+        codes = np.array([*(number[key] for key in keys[role]), -1])[column.cat.codes]
+        choices[role] = codes
+        others = {key for other in keys if other != role for key in keys[other]}
+        notes += _check_choices(column, keys[role], others, set(keys["truth"]))
+    return choices, options, notes
+
+
+def _check_choices(
+    column: pd.Series, keys: list[str], elsewhere: set[str], truths: set[str]
+) -> list[str]:
+    texts = column.cat.categories
+    if set(keys) - _NO_ANSWER and elsewhere and not set(keys) & elsewhere:
+        raise InputError(
+            f"Column {column.name!r} holds {listed(texts, 5)}, and the other columns hold "
+            f"{listed(sorted(elsewhere), 5)}. The truth, the advice and the answers must name the "
+            "options in the same words."
+        )
+    notes = []
+    strays = {text: key for text, key in zip(texts, keys, strict=True) if key not in truths}
+    for missing, reading in (True, "no value"), (False, "wrong, since it is never the truth"):
+        chosen = [text for text, key in strays.items() if (key in _NO_ANSWER) == missing]
+        if chosen:
+            rows = name_rows(column, column.isin(chosen))
+            either = listed(map(repr, chosen), 5)
+            either = f"each of {either}" if len(chosen) > 1 else either
+            notes.append(f"In {column.name}, {either} counts as {reading} ({rows}).")
+    return notes
+
+
+def _signal(
+    truth: pd.Series, options: dict[str, str], positive: str | None
+) -> tuple[int | None, list[str]]:
+    keys = list(options)
+    truths = sorted(keys[at] for at in truth.unique())
+    key = truths[-1] if positive is None else spelling_key(str(positive))
+    if key not in truths:
+        remedy = suggest(str(positive), [options[each] for each in truths])
+        raise InputError(f"The positive option {positive!r} is never the truth. {remedy}")
+    if len(truths) != 2:
+        return None, []
+    return keys.index(key), [f"d′ and the criterion take {options[key]} as the signal (+)."]
+
+
+def _count(marks: Counts, keys: pd.DataFrame) -> tuple[pd.DataFrame, Counts]:
+    """Add up the marked trials for each distinct row of `keys`."""
+    grouped = keys.groupby(list(keys.columns), observed=True, dropna=False)
+    owner = grouped.ngroup().to_numpy()
+    distinct = keys.iloc[np.unique(owner, return_index=True)[1]].reset_index(drop=True)
+
+    def total(marked: np.ndarray) -> np.ndarray:
+        return np.bincount(owner[marked], minlength=len(distinct))
+
+    return distinct, {name: (total(count), total(n)) for name, (count, n) in marks.items()}
+
+
+def _groups(people: pd.DataFrame, counts: Counts, by: list[str]) -> pd.DataFrame:
+    grouped = people.groupby(by, observed=True, dropna=False)
+    if grouped.ngroups > MAX_GROUPS:
+        raise InputError(
+            f"Grouping by {listed(by)} makes {grouped.ngroups:,} groups, and the limit is "
+            f"{MAX_GROUPS:,}. Each participant's measures are given without grouping by them."
+        )
+    rows, first_people = [], []
+    for _, group in grouped:
+        at = group.index.to_numpy()
+        found = pooled({name: (count[at], n[at]) for name, (count, n) in counts.items()})
+        rows += found
+        first_people += [at[0]] * len(found)
+    labels = people[by].iloc[first_people].reset_index(drop=True)
+    return pd.concat([labels, _table(rows)], axis=1)
+
+
+def _table(rows: list[dict[str, object]]) -> pd.DataFrame:
+    return pd.DataFrame(rows).astype({"count": "Int64", "n": "Int64"})

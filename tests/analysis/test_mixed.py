@@ -1,0 +1,181 @@
+import sys
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels.formula.api import mixedlm
+from statsmodels.stats.anova import AnovaRM
+
+from analysis.mixed import mixed
+from analysis.mixed.formula import label, parse
+from study.errors import InputError
+
+glmm = pytest.importorskip("glmm", reason="glmm has no build for this platform")
+
+
+@pytest.fixture(scope="module")
+def trials():
+    """People differ in their intercept and in the effect of `b`, but not in that of `a`."""
+    random = np.random.default_rng(4)
+    cells = product(range(24), ["p", "q", "r"], ["u", "v"], range(4))
+    table = pd.DataFrame(cells, columns=["id", "a", "b", "item"])
+    person = random.normal(size=(2, 24))[:, table["id"]]
+    noise = pd.Series(random.normal(size=len(table)))
+    noise -= 0.8 * noise.groupby([table["id"], table["a"]]).transform("mean")
+    table["x"] = random.normal(size=len(table))
+    table["y"] = 9 + person[0] + 0.6 * person[1] * np.where(table["b"] == "u", 1, -1) + noise
+    table["y"] += 0.5 * (table["a"] == "q") + table["item"] / 3
+    table["won"] = (table["y"] + random.logistic(size=len(table)) > 9.5).astype(int)
+    return table
+
+
+@pytest.mark.parametrize(
+    ("right", "terms"),
+    [
+        ("a*b*c", "a b c a:b a:c b:c a:b:c"),
+        ("b:a + a + b", "a b b:a"),
+        ("(a + b + c)^2", "a b c a:b a:c b:c"),
+        ("a*b:c", "a b:c a:b:c"),
+        ("a/b", "a a:b"),
+        ("(1|id) + a*b - a:b", "a b"),
+        ("log(x + 1) * `t-1`", "log(x+1) t-1 log(x+1):t-1"),
+    ],
+)
+def test_terms_expand_as_in_r(right, terms):
+    assert [label(term).replace(" ", "") for term in parse(f"y ~ {right}").fixed] == terms.split()
+
+
+def test_a_random_slope_matches_statsmodels(trials):
+    model = mixed(trials, "y ~ a + b + x + (1 + b | id)")
+    fit = mixedlm(
+        "y ~ C(a, Sum) + C(b, Sum) + x", trials, groups="id", re_formula="C(b, Sum)"
+    ).fit()
+    assert model.fixed["term"].tolist() == ["(Intercept)", "a1", "a2", "b1", "x"]
+    assert model.fixed["estimate"].tolist() == pytest.approx(fit.fe_params.tolist(), abs=1e-4)
+    assert model.loglik == pytest.approx(fit.llf, abs=1e-3)
+    covariance = fit.cov_re.to_numpy()
+    expected = [covariance[0, 0], covariance[1, 1], covariance[0, 1], fit.scale]
+    assert model.random["vcov"].tolist() == pytest.approx(expected, abs=1e-3)
+
+
+def test_an_uncorrelated_slope_gives_the_repeated_measures_f(trials):
+    test = mixed(trials, "y ~ b + (b || id)").tests.iloc[0]
+    expected = AnovaRM(trials, "y", "id", ["b"], aggregate_func="mean").fit().anova_table.iloc[0]
+    assert test[["F", "df1", "df2", "p"]].tolist() == pytest.approx(expected.tolist(), rel=1e-3)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_type_three_tests_match_those_of_glmms_own_coding(trials, family):
+    table = trials.sample(frac=0.7, random_state=0).astype({"id": str})
+    table["arm"] = (table["id"].astype(int) % 3).map("klm".__getitem__)
+    formula = f"{'y' if family == 'gaussian' else 'won'} ~ arm * a + b * x + (1 + b | id)"
+    expected = glmm.anova(glmm.fit(table, formula, family)).to_pandas()
+    found = mixed(table, formula, family=family).tests.set_index("effect")
+    columns = slice(2, None) if family == "gaussian" else slice(None)
+    assert found.to_numpy() == pytest.approx(expected.iloc[:, columns].to_numpy(), rel=1e-3)
+
+
+def test_odd_names_text_numbers_and_transformations(trials):
+    expected = mixed(trials.eval("y = log(y)").astype({"item": "category"}), "y ~ b*item + (1|id)")
+    table = trials.astype(str).rename(columns={"y": "RT (ms)", "b": "Shown as", "id": "Größe"})
+    found = mixed(table, "log(`rt (ms)`) ~ shown as * factor(item) + (1 | Größe)")
+    assert found.fixed["term"][5] == "shown as1:factor(item)1"
+    assert found.fixed["estimate"].tolist() == pytest.approx(expected.fixed["estimate"].tolist())
+
+
+def test_without_an_intercept_a_factor_gives_its_means(trials):
+    fixed = mixed(trials, "y ~ 0 + a + (1 | id)").fixed.set_index("term")
+    means = trials.groupby("a")["y"].mean().add_prefix("a")
+    assert fixed["estimate"].to_dict() == pytest.approx(means.to_dict())
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [(False, True), ("no", "Yes"), ("incorrect", "correct"), ("ham", "spam"), (1, 2), ("0", "1.0")],
+)
+def test_a_binary_outcome_in_any_spelling(trials, spelling):
+    formula = "won ~ b + (1 | id)"
+    table = trials.assign(won=trials["won"].map(spelling.__getitem__))
+    expected = mixed(trials, formula, family="binomial").fixed
+    pd.testing.assert_frame_equal(mixed(table, formula, family="binomial").fixed, expected)
+
+
+def test_counts_give_the_estimates_of_their_trials(trials):
+    counts = trials.groupby(["id", "b"], as_index=False)["won"].sum()
+    found = mixed(counts, "cbind(won, 12 - won) ~ b + (1 | id)", family="binomial").fixed
+    expected = mixed(trials, "won ~ b + (1 | id)", family="binomial").fixed
+    assert found["estimate"].tolist() == pytest.approx(expected["estimate"].tolist(), abs=1e-4)
+
+
+def test_a_singular_fit_is_explained_and_can_be_simplified(trials):
+    formula = "y ~ a + b + (1 + a + b | id) + (1 | item)"
+    assert "The fit is singular" in mixed(trials, formula).notes[-1]
+    model = mixed(trials, formula, simplify=True)
+    assert model.formula == "y ~ a + b + (1 | id) + (1 | id:b) + (1 | item)"
+    assert not model.singular
+    assert "correlations were dropped" in model.notes[0]
+    assert "smallest slope, (1 | id:a), was dropped" in model.notes[1]
+
+
+def test_simplifying_keeps_a_real_slope_beside_an_intercept_of_zero(trials):
+    table = trials.assign(y=trials["y"] - trials.groupby("item")["y"].transform("mean"))
+    model = mixed(table, "y ~ b + (1 + b | id) + (1 | item)", simplify=True)
+    assert "id:b" in model.groups
+    assert "the intercept does not vary by item" in model.notes[-1]
+
+
+def test_an_empty_cell_leaves_its_tests_blank(trials):
+    model = mixed(trials.query("a != 'p' or b != 'u'"), "y ~ a * b + x + (1 | id)")
+    assert model.tests.dropna()["effect"].tolist() == ["x"]
+    assert "Part of a:b cannot be estimated" in model.notes[-1]
+
+
+def test_lost_rows_and_numeric_levels_are_noted(trials):
+    model = mixed(trials.assign(y=trials["y"].drop([5, 6])), "y ~ item + (1 | id)")
+    assert model.n_obs == len(trials) - 2
+    assert "write factor(item)" in model.notes[0]
+    assert model.notes[1] == "Left out 2 rows with no y: rows 5, 6."
+
+
+def test_a_perfect_predictor_fails_in_plain_words(trials):
+    table = trials.assign(won=trials["b"] == "u")
+    with pytest.raises(InputError, match=r"did not converge.*never varies where b is u"):
+        mixed(table, "won ~ b + (1 | id)", family="binomial")
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "message"),
+    [
+        ("y ~ a + (1 | idd)", "gaussian", "Did you mean id"),
+        ("y a", "gaussian", "needs an outcome"),
+        ("", "gaussian", "ends too early"),
+        ("y ~ a + (1 | id", "gaussian", "ends too early"),
+        ("y ~ a $ b", "gaussian", r"unexpected '\$' at character 7"),
+        ("y ~ a + 1 | id", "gaussian", "in brackets"),
+        ("y ~ a", "gaussian", "no random term"),
+        ("y ~ y + (1 | id)", "gaussian", "both sides"),
+        ("y ~ a + (1 + b | id)", "gaussian", "not a fixed term"),
+        ("y ~ x + (0 + x | id)", "gaussian", r"Write \(1 \+ x \| id\)"),
+        ("y ~ x + (x || id)", "gaussian", r"Write \(1 \+ x \| id\)"),
+        ("y ~ (1 | id:a:b:item)", "gaussian", "has only one row"),
+        ("y ~ factor(x) + (1 | id)", "gaussian", "more coefficients than the limit"),
+        ("log(x) ~ a + (1 | id)", "gaussian", r"log\(x\) is undefined in rows"),
+        ("y ~ open(x) + (1 | id)", "gaussian", "no function open"),
+        ("a ~ b + (1 | id)", "gaussian", "has text in rows 0"),
+        ("I(0 * y) ~ b + (1 | id)", "gaussian", "no variance"),
+        ("item ~ b + (1 | id)", "binomial", "has two values"),
+        ("y ~ b + (1 | id)", "binomal", "Did you mean binomial"),
+        ("y ~ " + "(" * 500 + "a", "gaussian", "levels of nesting"),
+        ("y ~ " + "*".join("abcdefghijklmnopqrstuvw"), "gaussian", "more terms than the limit"),
+    ],
+)
+def test_bad_input_says_what_to_change(trials, formula, family, message):
+    with pytest.raises(InputError, match=message):
+        mixed(trials, formula, family=family)
+
+
+def test_a_missing_glmm_is_explained(trials, monkeypatch):
+    monkeypatch.setitem(sys.modules, "glmm", None)
+    with pytest.raises(InputError, match="need the glmm package"):
+        mixed(trials, "y ~ a + (1 | id)")
