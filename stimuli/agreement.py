@@ -96,13 +96,3 @@ def _overlap(features: set[str], said: pd.DataFrame) -> dict[str, float]:
         "attributes_mappable": top.dropna(subset="feature")["attribute"].nunique(),
         "attributes_matched": matched["attribute"].nunique(),
     }
-
-
-def overlap_shares(counts: pd.DataFrame) -> dict[str, float]:
-    """Pool the counts of `expert_overlap`. A share of nothing is 0."""
-    total = counts.drop(columns=["item", "class"]).sum()
-    return {
-        "features_matched": total["features_matched"] / max(1, total["features"]),
-        "attributes_matched": total["attributes_matched"] / max(1, total["attributes"]),
-        "attributes_mappable": total["attributes_mappable"] / max(1, total["attributes"]),
-    }

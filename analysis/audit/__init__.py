@@ -1,0 +1,188 @@
+"""The audit's report, drawn from its tables."""
+
+from pathlib import Path
+
+import pandas as pd
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from analysis.audit import figures
+from analysis.document import Document
+from analysis.style import save
+from study.errors import listed
+
+Tables = dict[str, pd.DataFrame]
+
+MOST_FINDINGS = 5
+HEADINGS = {
+    "overlap": "Top features shared",
+    "top": "Features shown",
+    "r": "r",
+    "never_failed": "Rules that never failed",
+    "against_when_right": "Against right advice",
+    "against_when_flipped": "Against flipped advice",
+    "correlation_error": "Largest error in r",
+}
+SHARES = [
+    *("overlap", "never_failed", "mean_precision", "least_precision", "far_from_data"),
+    *("against_when_right", "against_when_flipped", "extrapolating", "confidence"),
+    *("features_matched", "attributes_matched", "attributes_mappable"),
+]
+
+
+class Report(Document):
+    def __init__(self, name: str, about: str, out: Path) -> None:
+        super().__init__(f"Audit of {name}", subtitle=about)
+        self.out = out
+
+    def show(self, table: pd.DataFrame, caption: str, note: str = "", most: int = 30) -> None:
+        names = {c: HEADINGS.get(c, c.replace("_", " ").capitalize()) for c in table.columns}
+        formats = {names[column]: ".0%" for column in SHARES if column in names}
+        self.table(table.rename(columns=names), caption, formats=formats, note=note, most=most)
+
+    def draw(self, figure: Figure, name: str, caption: str, note: str = "") -> None:
+        self.figure(save(figure, self.out / "figures" / name), caption, note=note)
+
+
+def write_report(tables: Tables, name: str, about: str, out: Path) -> Path:
+    report = Report(name, about, out)
+    for section in (_findings, _explainers, _displays, _features, _importance, _experts, _trust):
+        section(report, tables)
+    report.heading("What was sampled or skipped")
+    report.bullets(tables["limits"]["limit"])
+    return report.write(out / "report.html")
+
+
+def _findings(report: Report, tables: Tables) -> None:
+    report.heading("What should change")
+    pairs = tables["findings"].to_numpy()
+    lines = [Markup("<strong>{}</strong> {}").format(*pair) for pair in pairs]
+    if not lines:
+        report.paragraph("Nothing below calls for a change to the study.")
+    report.bullets(lines[:MOST_FINDINGS])
+    if lesser := lines[MOST_FINDINGS:]:
+        with report.folded(f"{len(lesser)} more"):
+            report.bullets(lesser)
+
+
+def _explainers(report: Report, tables: Tables) -> None:
+    report.heading("Do the explainers agree?")
+    pairs = tables["agreement"]
+    top = pairs["top"].min()
+    report.draw(
+        figures.agreement(pairs[pairs["top"] == top]),
+        "agreement",
+        f"The share of an item's top {top} features that two explainers have in common",
+        "The placebo's random weights show what chance gives. Rules rank features as shap does. "
+        "Where an explainer weighs fewer features, the share is of those.",
+    )
+    if "fidelity" in tables:
+        report.heading("With exact Shapley values", 2)
+        table = tables["fidelity"]
+        report.show(
+            table.drop(columns="reference"),
+            "Fidelity to exact Shapley values, averaged over items",
+            "A feature's fidelity is 1 less the gap between its two shares of the total weight. "
+            f"The reference is {table['reference'].iloc[0]}. Only shap aims at it: the others "
+            "answer other questions.",
+        )
+    report.heading("With themselves", 2)
+    table = tables["stability"]
+    report.show(table.drop(columns="variant"), "Stability across three seeds")
+    with report.folded("Exactly which methods ran"):
+        report.facts(dict(zip(table["explainer"], table["variant"], strict=True)))
+
+
+def _displays(report: Report, tables: Tables) -> None:
+    report.heading("What participants could read from them")
+    if "wrong_advice" in tables:
+        report.show(
+            tables["wrong_advice"],
+            "How often the weights shown sum against the verdict shown",
+            "Where the last two columns differ, a participant can spot wrong advice without "
+            "judging the item.",
+        )
+    report.show(
+        tables["rules"],
+        "The precision of shortened rules",
+        "Precision is the share of training rows that get the item's verdict once they are moved "
+        "inside the rule.",
+    )
+
+
+def _features(report: Report, tables: Tables) -> None:
+    report.heading("Correlated features")
+    if "constant_features" in tables:
+        names = listed(tables["constant_features"]["feature"])
+        report.note(f"These never vary in the training rows, so they have no correlation: {names}.")
+    if len(pairs := tables["correlations"]):
+        caption = "Correlations among the features of the strongest pairs"
+        report.draw(figures.correlations(pairs), "correlations", caption)
+        report.show(pairs, "The strongest correlations", most=5)
+    report.show(
+        tables["sampling"],
+        "How far made-up rows leave the data",
+        "lime and permutation importance draw features independently; dependent_shap uses CorrPS. "
+        "Distance is to the nearest other training row, with each feature scaled to its range. "
+        "Far means farther than 95% of training rows are.",
+    )
+
+
+def _importance(report: Report, tables: Tables) -> None:
+    report.heading("Global importance")
+    report.draw(
+        figures.importance(tables["importance"]),
+        "importance",
+        "The leading features' shares of each method's total",
+        "Negative estimates count as 0 here; importance.csv has them all, unscaled. Relief and "
+        "ReliefF read the labels, not the model. Sobol' indices assume independent features; "
+        "Shapley effects do not.",
+    )
+
+
+def _experts(report: Report, tables: Tables) -> None:
+    if "experts" not in tables:
+        return
+    report.heading("Overlap with experts")
+    totals = tables["experts"].groupby("explainer").sum(numeric_only=True)
+    shares = {
+        f"{whole}_{part}": totals[f"{whole}_{part}"] / totals[whole].clip(lower=1)
+        for whole, part in [
+            ("features", "matched"),
+            ("attributes", "matched"),
+            ("attributes", "mappable"),
+        ]
+    }
+    report.show(
+        pd.DataFrame(shares).reset_index(),
+        "The explainers' top five features against the experts' top five attributes",
+        "Pooled over items and classes. An attribute is mappable if any feature stands for it.",
+    )
+
+
+def _trust(report: Report, tables: Tables) -> None:
+    report.heading("Does the advice rest on data?")
+    table = tables["trust"]
+    report.paragraph(
+        "Proximity is how firmly a row belongs to a cluster of training rows, from 0 to 1. "
+        "Extrapolation above 0 puts it outside their convex hull. The farther it is from the "
+        "decision boundary, the more must change to turn the verdict. Mismatches are the features "
+        "in which it differs from the most alike training row."
+    )
+    for note in table["note"].str.split("; ").explode().unique():
+        if note:
+            report.note(f"There is {note}.")
+    groups = table.assign(extrapolating=table["extrapolation"] > 0).groupby("set")
+    columns = ["confidence", "proximity", "extrapolating", "boundary_distance", "mismatches"]
+    means = groups[columns].mean().assign(rows=groups.size())[["rows", *columns]]
+    report.show(means.rename(index=figures.SETS).reset_index(), "Mean GeoTrust and confidence")
+    report.draw(figures.trust(table), "trust", "GeoTrust beside the model's own confidence")
+    order = ["extrapolation", "boundary_distance", "confidence"]
+    least = table.assign(extrapolation=table["extrapolation"].clip(lower=0))
+    least = least.sort_values(order, ascending=[False, True, True]).groupby("set").head(5)
+    shown = ["set", "item", "prediction", "confidence", *figures.MEASURES]
+    report.show(
+        table.loc[least.sort_values("set", kind="stable").index, shown],
+        "The rows to trust least",
+        "The farthest outside the training data, then the nearest to the boundary.",
+    )

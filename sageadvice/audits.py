@@ -1,0 +1,90 @@
+"""Audit a study's stimuli before anyone is paid to see them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+
+from analysis.audit import write_report
+from stimuli.audit import audit_tables
+from stimuli.build import build_version
+from stimuli.items import ItemTable, items_of, items_table
+from stimuli.probing import Classifier, Floats
+from stimuli.refitting import refit
+from study.errors import InputError
+from study.spreadsheets import write_csv
+from study.tables import find_column, identifiers, numbers, spelling_key
+
+Source = str | Path | pd.DataFrame
+Read = TypeVar("Read")
+# Written only when there is something to put in them.
+OPTIONAL_TABLES = ["fidelity", "wrong_advice", "constant_features", "experts"]
+
+
+@dataclass(frozen=True)
+class Audit:
+    report: Path
+    # As written to `tables/`, by name. "findings" is what the report opens with.
+    tables: dict[str, pd.DataFrame]
+
+
+def audit(
+    folder: str | Path,
+    out: str | Path,
+    *,
+    new: Source | None = None,
+    experts: Source | None = None,
+    model: Classifier | None = None,
+) -> Audit:
+    """Check the explanations and the model behind a study; write `report.html` and `tables/`.
+
+    `new` holds further rows with the items' columns, to be judged by GeoTrust. `experts` holds
+    item, class, attribute, votes and feature. `model` is needed if the study uses your estimator.
+    """
+    folder, out = Path(folder).expanduser(), Path(out).expanduser()
+    version, _ = build_version(folder)
+    items_of(version.study)
+    fitted = refit(version.study, folder, model)
+    new_rows = None if new is None else _read(new, "new", partial(_new_rows, fitted.items))
+    said = None if experts is None else _read(experts, "experts", _experts)
+    (out / "tables").mkdir(parents=True, exist_ok=True)
+    tables = audit_tables(fitted, version.stimuli, new_rows, said)
+    for name in OPTIONAL_TABLES:
+        (out / "tables" / f"{name}.csv").unlink(missing_ok=True)
+    for name, table in tables.items():
+        write_csv(table, out / "tables" / f"{name}.csv")
+    about = (
+        f"{len(version.stimuli.items):,} items, {len(fitted.items.encoding.names):,} features, "
+        f"{version.study.model.family.replace('_', ' ')} trained on {len(fitted.training):,} rows"
+    )
+    return Audit(write_report(tables, version.study.name, about, out), tables)
+
+
+def _read(source: Source, name: str, use: Callable[[pd.DataFrame], Read]) -> Read:
+    given = isinstance(source, pd.DataFrame)
+    table = source if isinstance(source, pd.DataFrame) else items_table(Path(source))
+    try:
+        if table.empty:
+            raise InputError("the table is empty.")
+        return use(table)
+    except InputError as error:
+        raise InputError(f"{name if given else source}: {error}") from None
+
+
+def _new_rows(items: ItemTable, table: pd.DataFrame) -> tuple[list[str], Floats]:
+    """Name the rows as the items are named, or else by their number in the file."""
+    named = items.settings.id and spelling_key(items.settings.id)
+    has_names = named in {spelling_key(str(column)) for column in table}
+    names = (
+        identifiers(table, named).astype("str").fillna("") if named and has_names else table.index
+    )
+    return [str(name) for name in names], items.encoding.values(table)
+
+
+def _experts(table: pd.DataFrame) -> pd.DataFrame:
+    texts = ("item", "class", "attribute", "feature")
+    columns = {name: identifiers(table, name).astype("str") for name in texts}
+    return pd.DataFrame(columns).assign(votes=numbers(table, find_column(table, "votes")))

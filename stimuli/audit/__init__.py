@@ -1,0 +1,34 @@
+"""Checks on a study's stimuli, as tables."""
+
+import warnings
+
+import pandas as pd
+
+from stimuli.audit import data, explanations
+from stimuli.audit.findings import findings
+from stimuli.audit.subject import Subject
+from stimuli.models import Fitted
+from stimuli.probing import Floats
+from stimuli.refitting import stimulus_rows
+from study.stimulus import StimulusSet
+
+
+def audit_tables(
+    fitted: Fitted,
+    stimuli: StimulusSet,
+    new: tuple[list[str], Floats] | None,
+    experts: pd.DataFrame | None,
+) -> dict[str, pd.DataFrame]:
+    subject = Subject(fitted, stimuli, fitted.items.matrix[stimulus_rows(fitted, stimuli)])
+    # A model may grumble about made-up rows, which is nothing that its user can act on.
+    with warnings.catch_warnings(action="ignore"):
+        # First, so that a mistake in their file is reported at once.
+        if experts is not None:
+            explanations.check_experts(subject, experts)
+        explanations.check_explainers(subject)
+        explanations.check_wrong_advice(subject)
+        data.check_correlations(subject)
+        data.check_importance(subject)
+        data.check_trust(subject, new)
+    limits = pd.DataFrame({"limit": subject.limits})
+    return {"findings": findings(subject), **subject.tables, "limits": limits}

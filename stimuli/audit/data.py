@@ -1,0 +1,112 @@
+"""The features' correlations, their global importance, and GeoTrust."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from stimuli.audit.subject import Subject
+from stimuli.geotrust import MOST_CLUSTERED_ROWS, GeoTrust
+from stimuli.importance import MOST_PERMUTED_ROWS, USUAL_METHODS, Importance
+from stimuli.importance.relief import RELIEF_ROWS
+from stimuli.importance.variance import effect_draws, sobol_draws
+from stimuli.probing import Floats, embed
+from stimuli.sampling import best_sampler
+from stimuli.sampling.gaussian import correlations, varies
+from stimuli.sampling.kernels import bootstrap
+
+DRAWS = 2000
+MOST_NEIGHBOURS = 4000
+MOST_TRUSTED_ROWS = 2000
+
+
+def check_correlations(subject: Subject) -> None:
+    logging.getLogger("sageadvice").info("Checking correlations.")
+    training, names = subject.fitted.training, np.array(subject.features)
+    real = correlations(training)
+    varying = np.flatnonzero(varies(training))
+    first, second = (varying[each] for each in np.triu_indices(len(varying), 1))
+    pairs = pd.DataFrame(
+        {"feature": names[first], "other": names[second], "r": real[first, second]}
+    )
+    subject.tables["correlations"] = pairs.sort_values("r", key=np.abs, ascending=False)
+    if len(varying) < len(names):
+        subject.tables["constant_features"] = pd.DataFrame({"feature": np.delete(names, varying)})
+
+    rng, sampler = np.random.default_rng(subject.seed), best_sampler(training, subject.categorical)
+    kept = subject.sample(len(training), MOST_NEIGHBOURS, "Distance to the data", "training rows")
+    space = embed(training[kept], training, subject.categorical)
+    apart = cdist(space[:DRAWS], space)
+    np.fill_diagonal(apart, np.inf)
+    usual = apart.min(axis=1)
+
+    def line(name: str, rows: Floats, distances: Floats | None = None) -> dict[str, object]:
+        if distances is None:
+            distances = cdist(embed(rows, training, subject.categorical), space).min(axis=1)
+        return {
+            "rows": name,
+            "correlation_error": np.abs(correlations(rows) - real).max(),
+            "median_distance": np.median(distances),
+            "far_from_data": (distances > np.percentile(usual, 95) + 1e-9).mean(),
+        }
+
+    subject.tables["sampling"] = pd.DataFrame(
+        [
+            line("training rows", training, usual),
+            line("independent", bootstrap(training, DRAWS, rng)),
+            line(sampler.name, sampler.draw(DRAWS, rng)),
+        ]
+    )
+
+
+def check_importance(subject: Subject) -> None:
+    logging.getLogger("sageadvice").info("Measuring global importance.")
+    fitted, width = subject.fitted, len(subject.features)
+    position = np.argsort(fitted.classes).astype(float)
+    unseen = (
+        fitted.items.matrix[fitted.candidates],
+        position[fitted.items.truths[fitted.candidates]],
+    )
+    labels = position[fitted.training_truths]
+    found = Importance(
+        fitted.model, fitted.training, labels, subject.categorical, subject.seed, unseen
+    )
+    columns = {}
+    for method in USUAL_METHODS:
+        if reason := found.obstacle(method):
+            subject.limits.append(f"Importance by {method}: skipped, since {reason}.")
+        else:
+            columns[method] = found.by(method)
+    subject.sample(len(fitted.candidates), MOST_PERMUTED_ROWS, "Permutation importance", "rows")
+    subject.sample(len(labels), RELIEF_ROWS, "Relief and ReliefF", "training rows")
+    subject.limits.append(
+        f"Sobol' indices: estimated from {sobol_draws(width):,} draws. "
+        f"Shapley effects: estimated from {effect_draws(width):,}."
+    )
+    table = pd.DataFrame({"feature": subject.features, **columns})
+    subject.tables["importance"] = table.sort_values("permutation", ascending=False, kind="stable")
+
+
+def check_trust(subject: Subject, new: tuple[list[str], Floats] | None) -> None:
+    """`new` holds further rows' names and values, with NaN for what is missing or unknown."""
+    logging.getLogger("sageadvice").info("Measuring GeoTrust.")
+    fitted, options = subject.fitted, np.array(subject.fitted.items.study.options)
+    trust = GeoTrust(fitted.model, fitted.training, subject.categorical, subject.seed)
+    subject.sample(len(fitted.training), MOST_CLUSTERED_ROWS, "Clusters", "training rows")
+    sets = {"items": ([item.id for item in subject.stimuli.items], subject.rows)}
+    if new:
+        kept = subject.sample(len(new[0]), MOST_TRUSTED_ROWS, "GeoTrust", "new rows")
+        sets["new"] = [new[0][row] for row in kept], fitted.items.encoding.filled(new[1][kept])
+        if gaps := np.isnan(new[1][kept]).any(axis=1).sum():
+            subject.limits.append(
+                f"GeoTrust: {gaps:,} new rows have a missing value or an unknown category, "
+                "which was filled in as it is for the items."
+            )
+    tables = []
+    for name, (ids, rows) in sets.items():
+        front = pd.DataFrame(
+            {"set": name, "item": ids, "prediction": options[fitted.predict(rows)]}
+        )
+        tables.append(front.join(trust.score(rows)))
+    subject.tables["trust"] = pd.concat(tables, ignore_index=True)

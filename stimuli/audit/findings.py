@@ -1,0 +1,147 @@
+"""From an audit's tables to the few things that should change the study, gravest first."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from stimuli.audit.subject import Subject
+from study.errors import listed
+
+# What was found, and what to do about it.
+Finding = tuple[str, str]
+
+STRONG_CORRELATION = 0.8
+CONFIDENT = 0.8
+
+
+def findings(subject: Subject) -> pd.DataFrame:
+    checks = (_model, _giveaway, _extrapolation, _explainers, _rules, _experts, _features, _seen)
+    found = [finding for check in checks for finding in check(subject)]
+    return pd.DataFrame(found, columns=["finding", "remedy"])
+
+
+def _model(subject: Subject) -> Iterator[Finding]:
+    if len(np.unique(subject.fitted.predict(subject.fitted.items.matrix))) == 1:
+        yield (
+            "The model gives every row the same verdict, so there is nothing to explain.",
+            "Choose other features or another model.",
+        )
+
+
+def _giveaway(subject: Subject) -> Iterator[Finding]:
+    if (table := subject.tables.get("wrong_advice")) is None:
+        return
+    gaps = table["against_when_flipped"] - table["against_when_right"]
+    if gaps.max() > 0.5:
+        worst = table.iloc[gaps.argmax()]
+        yield (
+            "Wrong advice gives itself away: the weights shown sum against the verdict on "
+            f"{worst['against_when_flipped']:.0%} of flipped trials and on "
+            f"{worst['against_when_right']:.0%} of the others.",
+            'Unless you are replicating this, set wrong_advice to "flipped_agreeing" or '
+            '"real_errors".',
+        )
+
+
+def _extrapolation(subject: Subject) -> Iterator[Finding]:
+    remedies = {
+        "items": "Train on more rows, or replace those items: trust.csv names them.",
+        "new": "Do not expect the study's results to carry over to rows like these.",
+    }
+    for name, rows in subject.tables["trust"].groupby("set"):
+        outside = rows[rows["extrapolation"] > 0]
+        if len(outside) > 0.1 * len(rows):
+            yield (
+                f"{len(outside):,} of {len(rows):,} {'items' if name == 'items' else 'new rows'} "
+                "lie outside the training data, and the model is at least "
+                f"{CONFIDENT:.0%} sure of {(outside['confidence'] >= CONFIDENT).sum():,} of those.",
+                remedies[str(name)],
+            )
+
+
+def _explainers(subject: Subject) -> Iterator[Finding]:
+    top = subject.tops[0]
+    # Rules take their order from SHAP, and a placebo is meant to mislead.
+    used = {"shap" if name == "rules" else name for name in subject.explainers} - {"placebo"}
+
+    def short(name: str, least: float) -> list[dict[object, object]]:
+        table = subject.tables.get(name, pd.DataFrame(columns=["explainer", "top", "overlap"]))
+        low = table["explainer"].isin(used) & (table["top"] == top) & (table["overlap"] < least)
+        return [dict(line) for _, line in table[low].iterrows()]
+
+    for line in short("stability", 0.85):
+        yield (
+            f"With another seed, {line['explainer']} keeps only {line['overlap']:.0%} of its top "
+            f"{top} features.",
+            "Part of what participants see is noise. Show fewer features or use another explainer.",
+        )
+    for line in short("fidelity", 0.8):
+        yield (
+            f"{line['explainer']} shares only {line['overlap']:.0%} of its top {top} features "
+            "with exact Shapley values.",
+            "Do not describe its weights to participants as each feature's share of the verdict.",
+        )
+    pairs = subject.tables["agreement"].query("top == @top and other != 'placebo'")
+    pairs = pairs[pairs["explainer"].isin(used) | pairs["other"].isin(used)]
+    if len(pairs) and pairs["overlap"].min() < 0.6:
+        worst = pairs.iloc[pairs["overlap"].argmin()]
+        yield (
+            f"{worst['explainer']} and {worst['other']} share only {worst['overlap']:.0%} of "
+            f"their top {top} features.",
+            "A result for one explainer may not hold for another. Make the explainer a factor, "
+            "or limit your claim to the one shown.",
+        )
+
+
+def _rules(subject: Subject) -> Iterator[Finding]:
+    shown = {each.features for each in subject.conditions if each.display == "rules"}
+    for line in subject.tables["rules"].to_dict("records"):
+        if line["top"] in shown and line["mean_precision"] < 0.9:
+            yield (
+                f"Rules cut to {line['top']} inequalities keep the verdict only "
+                f"{line['mean_precision']:.0%} of the time.",
+                "Show more features in the rules display.",
+            )
+
+
+def _experts(subject: Subject) -> Iterator[Finding]:
+    if (table := subject.tables.get("experts")) is None:
+        return
+    for name, total in table.groupby("explainer").sum(numeric_only=True).iterrows():
+        if total["attributes_matched"] < 0.5 * total["attributes"]:
+            yield (
+                f"{name} names {total['attributes_matched']} of the experts' {total['attributes']} "
+                f"top attributes; {total['attributes_mappable']} of them have a feature at all.",
+                "Experts may distrust these explanations even where the model is right. Add the "
+                "features that they look for.",
+            )
+
+
+def _features(subject: Subject) -> Iterator[Finding]:
+    sizes = subject.tables["weights"].pivot(index="item", columns="feature", values="shap").abs()
+    leaders = sizes[sizes.any(axis=1)].idxmax(axis=1).value_counts() / len(sizes)
+    if len(subject.features) > 2 and leaders.max() >= 0.75:
+        yield (
+            f"One feature, {leaders.index[0]}, leads {leaders.max():.0%} of the explanations.",
+            "Participants may learn that cue and stop reading. Add items that it does not decide.",
+        )
+    shown = sizes.columns[(sizes.rank(axis=1, ascending=False) <= subject.tops[-1]).any()]
+    pairs = subject.tables["correlations"]
+    pairs = pairs[pairs["feature"].isin(shown) | pairs["other"].isin(shown)]
+    if len(strong := pairs[pairs["r"].abs() >= STRONG_CORRELATION]):
+        names = (f"{a} with {b}" for a, b in zip(strong["feature"], strong["other"], strict=True))
+        yield (
+            f"Features in the explanations are correlated at {STRONG_CORRELATION} or more: "
+            f"{listed(names, 3)}.",
+            "How such a pair splits its credit is arbitrary. Keep one of each, or use "
+            "dependent_shap.",
+        )
+
+
+def _seen(subject: Subject) -> Iterator[Finding]:
+    if not subject.fitted.held_out:
+        yield (
+            "The model was trained on the items, so its confidence and their GeoTrust flatter it.",
+            "With enough rows, set held_out = true under [model]; or audit others with --new.",
+        )
