@@ -21,8 +21,8 @@ from webapp.site import site
 FLAGGED_SHOWN = 6
 STATES: dict[State, str] = {
     "open": "The study is open.",
-    "paused": "The study is paused. People in progress can finish; new ones are asked to come back.",
-    "closed": "The study is closed. People in progress can finish; new ones are turned away.",
+    "paused": "The study is paused. People in progress can finish, but nobody new can start.",
+    "closed": "The study is closed. People in progress can finish, but nobody new can start.",
 }
 
 
