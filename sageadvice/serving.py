@@ -12,8 +12,10 @@ from types import ModuleType
 
 from sageadvice.opening import Folder
 from sageadvice.signing_in import welcome
+from stimuli.cases.building import build_casebook
 from study.errors import InputError
 from study.recruiters import recruiter_of, study_link
+from study.store.casebooks import store_casebook
 from study.store.database import Database, database_url
 from study.store.studies import StoredStudy, store_version
 from study.version import Version
@@ -32,12 +34,14 @@ def serve(
     study: str | None = None,
     behind_proxy: bool = False,
     prefix: str = "",
+    model: object = None,
     announce: Callable[[str], None] = log.info,
 ) -> None:
     """Store the folder's current version, and serve it until interrupted.
 
     A further host gives no folder, only the `database` and the `study`'s name. `port` 0 takes any
     free port. Once the server answers, `announce` gets a text that says where to click.
+    `model` is a fitted estimator for a deployment study's viewer. It is never stored.
     """
     if (folder is None) == (study is None):
         raise InputError("Name a study folder, or else --database and --study, but not both.")
@@ -45,12 +49,16 @@ def serve(
     port = free_port(host, port)
     path = None if folder is None else Path(folder)
     url = database_url(path, database)
+    packed = None if model is None else for_workers(model)
     with blank_main_module():
         built = None if path is None else build_apart(path)
+        cases = build_casebook(path, built[0].study, model) if path and built else None
         with Database(url, create=built is not None) as opened:
             log.info("Database: %s", opened.name)
             if built:
-                study = store_version(opened, *built, go_live=True).study.name
+                version = store_version(opened, *built, go_live=True)
+                study = version.study.name
+                store_casebook(StoredStudy(opened, study), version.number, cases)
             stored = StoredStudy(opened, study or "")
             links = where_to_click(stored, address_of(host, port, prefix))
         run_server(
@@ -62,7 +70,15 @@ def serve(
             behind_proxy=behind_proxy,
             prefix=prefix,
             when_ready=lambda: announce(links),
+            model=packed,
         )
+
+
+def for_workers(model: object) -> bytes:
+    # Unlike pickle, this can carry a class that the caller's own script defines.
+    from cloudpickle import dumps
+
+    return bytes(dumps(model))
 
 
 @contextmanager
@@ -101,7 +117,7 @@ def where_to_click(stored: StoredStudy, address: str) -> str:
     study, recruiting = version.study, version.study.recruiting
     lines = [
         f'Serving "{study.title}", version {version.number}.',
-        f"  Participants: {study_link(recruiting, address)}",
+        f"Participants: {study_link(recruiting, address)}",
         welcome(stored, address),
     ]
     if parameter := recruiter_of(recruiting).id_parameter:

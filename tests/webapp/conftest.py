@@ -1,0 +1,79 @@
+"""A real server and a real Chromium."""
+
+import shutil
+from threading import Thread
+
+import pytest
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from tests.made_up import stored
+from webapp.app import create_app
+
+
+class Quiet(WSGIRequestHandler):
+    def log(self, *_):
+        pass
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The Chromium on PATH, or else Playwright's own."""
+    api = pytest.importorskip("playwright.sync_api", reason="run: pip install playwright")
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    with api.sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=next(filter(None, found), None))
+        except api.Error:
+            pytest.skip("Chromium is not installed; run: playwright install --with-deps chromium")
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_tab(chromium):
+    """Open a tab in a browser of its own. A script's error or a blocked resource fails the test."""
+    contexts, errors = [], []
+
+    def note(message):
+        if "Content Security Policy" in message.text:
+            errors.append(message.text)
+
+    def open_tab(width=1280, height=720):
+        contexts.append(chromium.new_context(viewport={"width": width, "height": height}))
+        page = contexts[-1].new_page()
+        page.on("pageerror", errors.append)
+        page.on("console", note)
+        return page
+
+    yield open_tab
+    for context in contexts:
+        context.close()
+    assert not errors
+
+
+@pytest.fixture
+def tab(new_tab):
+    return new_tab()
+
+
+@pytest.fixture
+def serving():
+    """Serve a stored study on a loopback port, and return its address."""
+    servers = []
+
+    def serve(study, **options):
+        app = create_app(study, **options)
+        servers.append(make_server("127.0.0.1", 0, app, threaded=True, request_handler=Quiet))
+        Thread(target=servers[-1].serve_forever, args=(0.02,), daemon=True).start()
+        return f"http://127.0.0.1:{servers[-1].port}/"
+
+    yield serve
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture
+def store(tmp_path):
+    """Store a made-up study from its settings."""
+    return lambda settings: stored(f"sqlite:///{tmp_path / 'study.sqlite'}", settings)[0]
