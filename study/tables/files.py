@@ -22,20 +22,21 @@ _OTHER_FORMATS = {
 }
 
 
-def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
+def read_table(path: str | os.PathLike[str], *, may_be_empty: bool = False) -> pd.DataFrame:
     """Read a CSV, TSV, Excel or Parquet file, gzipped or not, as people save them.
 
     Cells stay as written, less the spaces around them: `007`, `None` and `NA` are text, and only
     blanks are missing. Parquet columns keep their types. Titles above the header, blank rows and
     Qualtrics' extra header rows are left out. The index holds the row numbers that a spreadsheet
-    shows for the file. `book.xlsx#Trials` chooses a sheet.
+    shows for the file. `book.xlsx#Trials` chooses a sheet. A header with no rows below it is an
+    error unless `may_be_empty`.
     """
     file, sheet = Path(path).expanduser(), None
     if not file.exists() and (found := re.fullmatch(r"(?i)(.+\.xls[xm])#(.+)", str(file))):
         file, sheet = Path(found[1]), found[2]
     try:
         table = _parse(_contents(file), sheet)
-        if table.empty:
+        if table.empty and not may_be_empty:
             raise InputError("it has a header but no rows of data.")
     except InputError as error:
         raise InputError(f"{file}: {error}") from None

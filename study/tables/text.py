@@ -51,9 +51,10 @@ def read_text(data: bytes) -> pd.DataFrame:
     body = pa.py_buffer(data)[len("".join(lines[: ends[at]]).encode()) :]
     cells = None
     # Arrow is several times faster, but takes only even rows and misses an unclosed quote.
-    if not spaced and (b'"' not in data or data.count(b'"') % 2 == 0):
+    quoted = b'"' in data
+    if not spaced and (not quoted or data.count(b'"') % 2 == 0):
         with suppress(pa.ArrowInvalid):
-            cells = _even_rows(body, separator, width)
+            cells = _even_rows(body, separator, width, quoted)
     if cells is None:
         cells = _any_rows(body, separator, width, spaced, first_row)
     for extra in cells.columns[len(header) :]:
@@ -71,7 +72,9 @@ def _as_utf8(data: bytes) -> bytes:
         with suppress(UnicodeDecodeError):
             if data.isascii() or data.decode():
                 return data
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+    guesses = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS)
+    # Of equally tidy readings, the Western one is the likeliest.
+    text = min(guesses, key=lambda guess: (guess.chaos, guess.encoding != "cp1252"), default=None)
     if text is None:
         raise InputError("it is not text that we can read. Save it as CSV UTF-8, .xlsx or Parquet.")
     if not text.encoding.startswith("utf"):
@@ -97,13 +100,13 @@ def _sniff(sample: str) -> tuple[str, bool]:
     return dialect.delimiter, dialect.skipinitialspace
 
 
-def _even_rows(body: pa.Buffer, separator: str, width: int) -> pa.Table:
+def _even_rows(body: pa.Buffer, separator: str, width: int, quoted: bool) -> pa.Table:
     names = [str(at) for at in range(width)]
     return pyarrow.csv.read_csv(
         body,
-        pyarrow.csv.ReadOptions(column_names=names, block_size=2**23),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=2**23 if quoted else 2**20),
         pyarrow.csv.ParseOptions(
-            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+            delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
         ),
         pyarrow.csv.ConvertOptions(
             check_utf8=False,

@@ -265,3 +265,14 @@ def test_levels_sort_as_numbers_or_keep_a_given_order():
 def test_short_codes_that_differ_in_case_are_not_merged():
     with pytest.raises(InputError, match="both 'AA' and 'Aa'"):
         levels(pd.DataFrame({"genotype": ["AA", "Aa", "aa"] * 3}), "genotype")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"a,b\n", b"a,b", workbook(Data=[["a", "b"]]), pd.DataFrame({"a": [], "b": []}).to_parquet()],
+    ids=["csv", "no line end", "excel", "parquet"],
+)
+def test_a_header_alone_is_a_table_on_request(tmp_path, content):
+    (tmp_path / "table").write_bytes(content)
+    table = read_table(tmp_path / "table", may_be_empty=True)
+    assert (list(table), len(table)) == (["a", "b"], 0)
