@@ -64,10 +64,15 @@ def new_figure(width: float = 6, height: float = 3.4) -> Iterator[Figure]:
         yield Figure(figsize=(width, height), layout="constrained")
 
 
-def save(figure: Figure, path: Path | None = None) -> str:
-    """Return the figure as SVG. With a `path` (and no suffix), write it as SVG and PDF too."""
+def save(figure: Figure, path: Path | None = None, *, stamp: str = "") -> str:
+    """Return the figure as SVG. With a `path` (and no suffix), write it as SVG and PDF too.
+
+    `stamp` goes in a corner, and so stays with a figure that is pasted elsewhere.
+    """
     svg = io.StringIO()
     with _styled():
+        if stamp:
+            figure.text(0.995, 0.005, stamp, ha="right", va="bottom", size=7.5, color=SOFT)
         # Saving would otherwise lay the figure out anew, and draw it twice, for each format.
         if engine := figure.get_layout_engine():
             engine.execute(figure)

@@ -154,7 +154,7 @@ def _draw(page: Page, study: Study, data: Cleaned, people: pd.DataFrame) -> None
     figure = scatter_figure(
         people["under_reliance"].to_numpy(),
         people["over_reliance"].to_numpy(),
-        arms.cat.codes.to_numpy(dtype=np.intp) * few,
+        np.asarray(arms.cat.codes * few, dtype=np.intp),
         list(arms.cat.categories) if few else [""],
         legend=" / ".join(map(spoken, study.between)),
         axis_names=(

@@ -159,7 +159,7 @@ def flow_figure(stages: Sequence[tuple[str, Sequence[str]]], arms: Sequence[str]
     line, box = 0.19, 0.5
     gaps = [0.55 + line * max(len(lost), 1) for _, lost in stages[:-1]]
     foot = 0.62 + line * max((arm.count("\n") + 1 for arm in arms), default=-3)
-    height = box * len(stages) + sum(gaps) + foot + 0.1
+    height = box * len(stages) + sum(gaps) + foot + 0.25
     with style.new_figure(6, height) as figure:
         figure.set_layout_engine(None)
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 6), ylim=(height, 0))
@@ -196,7 +196,7 @@ def _swarm(
     tied = len(np.unique(y)) < len(y) / 4
     axes.plot(
         np.repeat(x, list(map(len, people))) + across * 0.36 * min(width, 0.5),
-        y + up * 0.02 * np.ptp(y) * tied,
+        np.clip(y + up * 0.02 * np.ptp(y) * tied, y.min(), y.max()),
         "o",
         color=_look(group)[0],
         markersize=3 if dots <= MAX_VECTOR_DOTS else 2.2,

@@ -66,13 +66,13 @@ _ACCURACIES = {
 def write_methods(page: Page, scope: Scope, data: Cleaned, results: list[Result]) -> None:
     study = scope.study
     page.heading("Method")
-    page.heading("Participants", 3)
+    page.heading("Participants", 2)
     page.paragraph(" ".join(_participants(scope, data)))
     if study.items:
-        page.heading("Materials", 3)
+        page.heading("Materials", 2)
         page.paragraph(" ".join(_materials(scope.version)))
     if study.items or study.between:
-        page.heading("Design", 3)
+        page.heading("Design", 2)
         page.paragraph(" ".join(_design(scope.version)))
     if study.items:
         page.bullets(
@@ -81,9 +81,9 @@ def write_methods(page: Page, scope: Scope, data: Cleaned, results: list[Result]
             for level in levels
             if (said := _settings(study, study.settings({factor: level}), _varied(study, factor)))
         )
-    page.heading("Procedure", 3)
+    page.heading("Procedure", 2)
     page.paragraph(" ".join(_procedure(study)))
-    page.heading("Analysis", 3)
+    page.heading("Analysis", 2)
     page.paragraph("The data were cleaned by these rules, in this order.")
     page.bullets(cleaning_in_words(study, scope.cleaning))
     page.paragraph(" ".join(_analysis(scope, results)))

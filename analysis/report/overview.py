@@ -11,10 +11,6 @@ from analysis.report.results import Result
 from analysis.scope import Scope
 from study.analysis_plan import analysis_title, capitalized, joined
 
-BANNERS = {
-    "simulated": "Simulated data. No real person took part, so these results are not findings.",
-    "pilot": "Pilot data, kept apart from the main study's.",
-}
 _KINDS = {"equivalence": "Equivalence: ", "slope": "Continuous: "}
 
 

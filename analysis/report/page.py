@@ -10,11 +10,16 @@ from matplotlib.figure import Figure
 
 from analysis import style
 from analysis.document import Document
+from study.run import Mode
 from study.spreadsheets import write_csv
 
 # Lists this report's files, so that the next one can remove those that no longer apply.
 WRITTEN = ".written"
 ANOVA_COLUMNS = ["analysis", "effect", "df1", "df2", "F", "p", "eps_gg", "p_gg", "n"]
+_BANNERS = {
+    "simulated": "Simulated data. No real person took part, so these results are not findings.",
+    "pilot": "Pilot data, kept apart from the main study's.",
+}
 _STYLE = """
 .bar { display: block; width: 7rem; height: 0.7rem; margin-top: 0.35rem; background: var(--rule); }
 .bar i { display: block; height: 100%; background: #0072b2; }
@@ -22,13 +27,15 @@ _STYLE = """
 
 
 class Page(Document):
-    def __init__(self, folder: Path, title: str, *, subtitle: str, banner: str):
-        super().__init__(title, subtitle=subtitle, banner=banner, style=_STYLE)
+    def __init__(self, folder: Path, title: str, *, subtitle: str, mode: Mode):
+        super().__init__(title, subtitle=subtitle, banner=_BANNERS.get(mode, ""), style=_STYLE)
         self.folder = folder
+        self._stamp = f"{mode.capitalize()} data" if mode in _BANNERS else ""
         self._kept: dict[str, list[pd.DataFrame]] = defaultdict(list)
 
     def plot(self, figure: Figure, name: str, caption: str, note: str = "") -> None:
-        self.figure(style.save(figure, self.folder / "figures" / name), caption, note=note)
+        svg = style.save(figure, self.folder / "figures" / name, stamp=self._stamp)
+        self.figure(svg, caption, note=note)
 
     def keep(self, name: str, table: pd.DataFrame, **labels: Any) -> None:
         """Add rows to `tables/NAME.csv`, with `labels` as their first columns."""

@@ -170,7 +170,7 @@ def _random_part(selection: Selection, person: Codes) -> tuple[Codes, dict[str, 
     if not names:
         return np.zeros_like(person), {"1": np.ones((1, 1))}
     codes = pd.DataFrame({name: selection.table[name].cat.codes for name in names})
-    cell = codes.groupby(names).ngroup().to_numpy(dtype=np.intp)
+    cell = np.asarray(codes.groupby(names).ngroup(), dtype=np.intp)
     cells = codes.iloc[np.unique(cell, return_index=True)[1]]
     if len(cells) > MAX_CELLS:
         raise InputError(f"It has {len(cells):,} within cells, and the limit is {MAX_CELLS}.")

@@ -11,7 +11,7 @@ from analysis.cleaning import Cleaned, clean
 from analysis.report.behaviour import write_conditions, write_reliance
 from analysis.report.findings import write_finding
 from analysis.report.methods import write_methods
-from analysis.report.overview import BANNERS, write_summary, write_survival
+from analysis.report.overview import write_summary, write_survival
 from analysis.report.page import Page, publish
 from analysis.report.questionnaires import write_questionnaires
 from analysis.report.results import Result, add_model, run, survival
@@ -48,8 +48,7 @@ def write_report(scope: Scope, out: Path) -> Report:
     with TemporaryDirectory(dir=out) as draft:
         numbers = [version.number for version in scope.dataset.versions]
         subtitle = f"Study {study.name}, version{'s' * (len(numbers) > 1)} {listed(numbers)}"
-        banner = BANNERS.get(scope.dataset.mode, "")
-        page = Page(Path(draft), study.title, subtitle=subtitle, banner=banner)
+        page = Page(Path(draft), study.title, subtitle=subtitle, mode=scope.dataset.mode)
         page.keep("analyses", _statuses(scope, results))
         write_summary(page, scope, data, results, survives)
         write_sample(page, scope, data)

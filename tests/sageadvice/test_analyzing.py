@@ -58,7 +58,7 @@ def text_of(report):
 @pytest.fixture
 def undrawn(monkeypatch):
     """Figures are still built, but saving them is most of a report's time."""
-    monkeypatch.setattr(style, "save", lambda figure, path: "<svg/>")
+    monkeypatch.setattr(style, "save", lambda figure, path, stamp: "<svg/>")
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +100,7 @@ def test_the_files(report):
     assert set(SIX) <= set(table["analysis"]) == set(report.tables["model_tests"]["analysis"])
     for name in [*SIX, "participant-flow"]:
         assert (out / "figures" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
-        assert "<svg" in (out / "figures" / f"{name}.svg").read_text(encoding="utf-8")
+        assert "Simulated data" in (out / "figures" / f"{name}.svg").read_text(encoding="utf-8")
     assert text.startswith("Simulated data.")
     assert all(name in text for name in report.data.excluded["participant"])
     assert "changed after" not in text
