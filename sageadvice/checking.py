@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stimuli.build import build_version
+from stimuli.cases.building import build_casebook
 from stimuli.overview import Overview
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ def check(folder: Folder, *, out: Folder | None = None) -> Overview:
     With `out`, also write the protocol page there.
     """
     version, pictures = build_version(Path(folder))
+    build_casebook(Path(folder), version.study)
     overview = Overview(version)
     if out is not None:
         from sageadvice.protocol import protocol

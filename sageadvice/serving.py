@@ -117,7 +117,9 @@ def where_to_click(stored: StoredStudy, address: str) -> str:
     study, recruiting = version.study, version.study.recruiting
     lines = [
         f'Serving "{study.title}", version {version.number}.',
-        f"Participants: {study_link(recruiting, address)}",
+        f"Analysts:     by personal link, from {address}admin/deployment"
+        if study.deployment
+        else f"Participants: {study_link(recruiting, address)}",
         welcome(stored, address),
     ]
     if parameter := recruiter_of(recruiting).id_parameter:

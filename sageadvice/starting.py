@@ -48,10 +48,12 @@ def init(
 
     `model` is a family's name or a fitted estimator, and `training` the rows that the estimator
     learnt from. Or `prediction`, `weights` and `confidence` name columns that hold the advice.
+    The `deployment` template takes a `table` too, as its cases.
     Nothing is overwritten, and a refusal leaves nothing behind.
     """
     folder = Path(folder).expanduser()
-    _check_sources(template, table is not None, label, spam, ham)
+    own_cases = template == "deployment" and table is not None
+    _check_sources(None if own_cases else template, table is not None, label, spam, ham)
     _check_model(table is not None, spam, model, prediction, weights or confidence)
     if (folder / STUDY_FILE).exists() or folder.is_file():
         raise InputError(f"{folder} already holds a study, or is a file. Name a new folder.")
@@ -66,6 +68,11 @@ def init(
             own = OwnModel(family, estimator, training, prediction, weights, confidence)
             if spam and ham:
                 from_mail(draft, name, Path(spam).expanduser(), Path(ham).expanduser(), own)
+            elif own_cases:
+                from stimuli.drafting.deployment import with_own_cases
+
+                _from_template(draft, name, "deployment")
+                with_own_cases(draft, _as_source(table), str(label), own)
             else:
                 from_table(draft, name, _as_source(table), str(label), own)
         _move_in(draft, folder)
@@ -151,7 +158,8 @@ def _from_template(draft: Path, name: str, template: str) -> None:
     settings = tomlkit.parse(read_text(draft / STUDY_FILE))
     settings["name"] = name
     (draft / STUDY_FILE).write_text(tomlkit.dumps(settings), encoding="utf-8")
-    if (items := settings.get("items", {}).get("file")) in TABLES:
+    table = settings.get("items") or settings.get("deployment", {}).get("cases", {})
+    if (items := table.get("file")) in TABLES:
         (draft / items).write_bytes(TABLES[items]())
 
 

@@ -65,6 +65,9 @@ class Overview:
             )
             if isinstance(variants := made.get("explainers"), dict):
                 facts |= {f"Explainer {name}": str(line) for name, line in variants.items()}
+        if study.deployment and (cases := study.deployment.cases):
+            family = study.model.family.replace("_", " ")
+            facts["Viewer"] = f"{cases.file}; {len(study.features)} features; {family}"
         if study.questionnaires:
             facts["Questionnaires"] = listed(study.questionnaires)
         return facts | {"Target": f"{study.recruiting.target} usable participants"}

@@ -10,7 +10,7 @@ from limits.strategies import FixedWindowRateLimiter
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from study.store.studies import StoredStudy
-from webapp import admin
+from webapp import admin, deployment
 from webapp.arrivals import arrivals
 from webapp.failures import answer_failures
 from webapp.runs import runs
@@ -30,11 +30,13 @@ HEADERS = {
 }
 
 
-def create_app(stored: StoredStudy, *, behind_proxy: bool = False, prefix: str = "") -> Flask:
+def create_app(
+    stored: StoredStudy, *, behind_proxy: bool = False, prefix: str = "", model: object = None
+) -> Flask:
     """Serve one stored study.
 
     `behind_proxy` trusts the X-Forwarded headers of exactly one proxy. `prefix` is a sub-path to
-    live under, such as "/study".
+    live under, such as "/study". `model` answers a deployment study's what-if questions.
     """
     # The Windows registry can call scripts plain text, which a browser then refuses to run.
     mimetypes.add_type("text/javascript", ".js")
@@ -45,6 +47,7 @@ def create_app(stored: StoredStudy, *, behind_proxy: bool = False, prefix: str =
     admin.install(app, stored)
     app.register_blueprint(arrivals)
     app.register_blueprint(runs)
+    deployment.install(app, stored, model)
     app.add_url_rule("/healthz", view_func=health)
     app.after_request(with_headers)
     answer_failures(app)

@@ -12,13 +12,14 @@ from limits import RateLimitItemPerMinute
 from pydantic import BaseModel, ConfigDict, Field
 
 from study.errors import InputError
-from study.recruiters import Identity, identify
+from study.recruiters import Identity
 from study.run import Mode
 from study.store.enrolment import Arrival, TurnedAway, admit, enrol, places_held, returning_run
 from study.version import Version
 from study.words import Words
 from webapp.dates import is_today
 from webapp.endings import TURNED_AWAY, turned_away_page
+from webapp.invitations import who_arrived
 from webapp.site import page, site
 
 # From one address, in each web process. A launch on Prolific brings a few hundred in all.
@@ -49,7 +50,7 @@ class SimulatedArrival(BaseModel):
 def consent() -> ResponseReturnValue:
     version = site().stored.current()
     try:
-        identity = identify(version.study.recruiting, request.args)
+        identity = who_arrived(version)
     except InputError:
         return turned_away_page(version, "bad_link"), 400
     proof = remembered_proof(version) or token_urlsafe(24)
@@ -83,7 +84,7 @@ def start() -> ResponseReturnValue:
     given = Consent.model_validate_json(request.get_data())
     version = site().stored.current()
     recruiting, words = version.study.recruiting, Words(version.study.words)
-    identity = identify(recruiting, request.args)
+    identity = who_arrived(version)
     now = datetime.now(UTC)
     if not is_today(given.date, now, words("months")):
         return {"error": words("consent_date_wrong", date=now.date())}, 422
@@ -108,7 +109,7 @@ def ended(reason: str) -> ResponseReturnValue:
         abort(404)
     version = site().stored.current()
     try:
-        identity = identify(version.study.recruiting, request.args)
+        identity = who_arrived(version)
     except InputError:
         return turned_away_page(version, "bad_link"), 400
     return turned_away_page(version, reason, identity.recruiter_id)

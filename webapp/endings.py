@@ -51,7 +51,9 @@ def finished_page(run: Run, progress: Progress) -> str:
     screens, recruiting = site().screens(run.version), run.version.study.recruiting
     completed = progress.status != "screened_out"
     ending: Ending = "completed" if completed else "failed_comprehension"
-    if run.mode in PAID_MODES:
+    if run.version.study.deployment:
+        way_out = Exit()  # invited analysts have no recruiter to show a code to
+    elif run.mode in PAID_MODES:
         stored = site().stored
         way_out = exit_for(recruiting, ending, own_code(stored), recruiter_id_of(stored, run))
     else:

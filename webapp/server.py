@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
 import socket
 import time
@@ -58,8 +59,9 @@ def run_server(
     behind_proxy: bool,
     prefix: str,
     when_ready: Callable[[], None],
+    model: bytes | None = None,
 ) -> None:
-    """Serve until interrupted."""
+    """Serve until interrupted. `model` is the caller's own, pickled for the way to the workers."""
     # Otherwise glibc and granian's jemalloc give each thread an arena of memory of its own.
     os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,tcache:false")
@@ -80,7 +82,7 @@ def run_server(
     Thread(target=once_listening, args=(host, port, when_ready), daemon=True).start()
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        loader = partial(worker_app, url, name, behind_proxy, prefix)
+        loader = partial(worker_app, url, name, behind_proxy, prefix, model)
         server.serve(target_loader=loader, wrap_loader=False)
     finally:
         for number, handler in handlers.items():
@@ -102,13 +104,16 @@ def once_listening(host: str, port: int, then: Callable[[], None]) -> None:
             return then()
 
 
-def worker_app(url: URL, name: str, behind_proxy: bool, prefix: str) -> "Flask":
+def worker_app(
+    url: URL, name: str, behind_proxy: bool, prefix: str, model: bytes | None
+) -> "Flask":
     # Imported here because only the workers need Flask.
     from webapp.app import create_app
 
     logging.basicConfig(format="%(asctime)s %(message)s")
     Thread(target=end_with_parent, daemon=True).start()
-    return create_app(StoredStudy(Database(url), name), behind_proxy=behind_proxy, prefix=prefix)
+    stored, own = StoredStudy(Database(url), name), pickle.loads(model) if model else None
+    return create_app(stored, behind_proxy=behind_proxy, prefix=prefix, model=own)
 
 
 def end_with_parent() -> None:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.deployment import exact
-from analysis.deployment.summary import Summary
+from analysis.deployment.summary import Summary, summarize
+from study.collected import Collected
 from study.events import pseudonym
 
 # What each analyst did after the launch. The counts are zero for one who is not in the log.
@@ -36,31 +37,34 @@ class StudySummary(Summary):
     labels: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def with_survey(
-    summary: Summary, invited: pd.DataFrame, labels: pd.DataFrame, key: str | None, own_visits: int
-) -> StudySummary:
+def summarize_study(held: Collected) -> StudySummary:
+    return with_survey(summarize(held.events, held.launch, pseudonym_key=held.key), held, held.key)
+
+
+def with_survey(summary: Summary, held: Collected, key: str | None) -> StudySummary:
     """Join by analyst. `key` is that of the summary's pseudonyms, or None if it has real names."""
 
     def shown(table: pd.DataFrame) -> pd.DataFrame:
         names = table["analyst"].map(lambda n: pseudonym(n, key) if key else n, na_action="ignore")
         return table.assign(analyst=names.astype("str"))
 
-    scales = list(invited.columns[2:])
+    scales = list(held.invited.columns[2:])
     after = summary.analysts[summary.analysts["period"] == "after"]
     done = after[["analyst", *COUNTS, *RATES]]
-    people = shown(invited).merge(done, on="analyst", how="outer", suffixes=("_score", ""))
+    people = shown(held.invited).merge(done, on="analyst", how="outer", suffixes=("_score", ""))
     people["status"] = people["status"].fillna("not invited")
     scales = [name if name not in done else f"{name}_score" for name in scales]
     people[COUNTS] = people[COUNTS].fillna(0).astype(int)
     notes = list(summary.notes)
-    if absent := int((~people["analyst"].isin(summary.analysts["analyst"])).sum()):
+    absent = int((~people["analyst"].isin(summary.analysts["analyst"])).sum())
+    if absent and (people["status"] == "not invited").any():
         notes.append(
             f"Invited analysts who are not in the log: {absent:,}. "
             "Scores join only where the invitation spells a name as the log does."
         )
-    if own_visits:
+    if held.own_visits:
         notes.append(
-            f"Events from the researcher's own visits to the viewer, left out: {own_visits:,}. "
+            f"Events from the researcher's own visits to the viewer, left out: {held.own_visits:,}. "
             "`count_own_visits = true` under [deployment] counts them."
         )
     return StudySummary(
@@ -75,7 +79,7 @@ def with_survey(
             [_association(people, scale, measure) for scale in scales for measure in COMPARED],
             columns=["scale", "measure", "n", "rho", "p", "conclusion"],
         ),
-        labels=shown(labels),
+        labels=shown(held.labels),
     )
 
 

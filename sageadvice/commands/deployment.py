@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sageadvice.commands.options import DatabaseUrl
 from sageadvice.commands.printing import JsonOption, print_json, print_notes, print_table
 
 if TYPE_CHECKING:
@@ -17,11 +18,13 @@ MOST_SHOWN = 20
 @app.command()
 def deployment(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Logs as CSV or JSON, joined by case.")
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Logs as CSV or JSON, or a study's folder."),
     ],
     launch: Annotated[
-        str, typer.Option(metavar="TIME", help="When the tool went live: 2021-02-06T09:00:00Z.")
-    ],
+        str | None,
+        typer.Option(metavar="TIME", help="When the tool went live: 2021-02-06T09:00:00Z."),
+    ] = None,
     mapping: Annotated[
         list[str] | None,
         typer.Option(
@@ -50,6 +53,7 @@ def deployment(
     out: Annotated[
         Path | None, typer.Option(help="A folder for report.html, its tables and its figures.")
     ] = None,
+    database: DatabaseUrl = None,
     as_json: JsonOption = False,
 ) -> None:
     """Summarise what analysts did before and after an explanation tool's launch."""
@@ -65,6 +69,7 @@ def deployment(
         skip_unreadable=skip_unreadable,
         real_names=real_names,
         out=out,
+        database=database,
     )
     if as_json:
         print_json(summary.to_dict())
@@ -76,6 +81,7 @@ def deployment(
 
 def _print(summary: "Summary") -> None:
     from analysis.deployment import wording
+    from analysis.deployment.survey import StudySummary
 
     print_notes([wording.span(summary), ""])
     print_table(wording.overview(summary), "All alerts and events")
@@ -85,7 +91,12 @@ def _print(summary: "Summary") -> None:
     print_table(
         wording.comparisons(summary, "with_explanation"), "Before against after, in those events"
     )
-    print_table(summary.logs, "Rows read")
+    if isinstance(summary, StudySummary):
+        if len(summary.respondents):
+            print_table(wording.people(summary), "Analysts after the launch")
+        print_notes([wording.response(summary), ""])
+    if len(summary.logs):
+        print_table(summary.logs, "Rows read")
     for title, table in (("Unmapped actions", summary.unmapped), ("Skipped", summary.unreadable)):
         if len(table):
             cut = f" (the first {MOST_SHOWN} of {len(table):,})" * (len(table) > MOST_SHOWN)

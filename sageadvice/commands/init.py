@@ -70,7 +70,9 @@ def init(
             *lines,
             "Edit study.toml and the texts beside it, then:",
             f"  sageadvice check {name}",
-            f"  sageadvice simulate {name} --participants {study.recruiting.target}",
+            f"  sageadvice invite {name} NAME..."
+            if study.deployment
+            else f"  sageadvice simulate {name} --participants {study.recruiting.target}",
             f"  sageadvice serve {name}",
         ]
     )

@@ -58,8 +58,23 @@ class OwnModel:
 def from_table(
     folder: Path, name: str, source: Path | pd.DataFrame, label: str, model: OwnModel
 ) -> None:
+    draft, table = table_draft(folder, name, source, label, model)
+    items = read_items(draft.study(), table)
+    _copy_pictures(source.parent if isinstance(source, Path) else Path(), folder, items)
+    _write(folder, roles.with_columns_shown(draft, items), items, model)
+
+
+def table_draft(
+    folder: Path,
+    name: str,
+    source: Path | pd.DataFrame,
+    label: str,
+    model: OwnModel,
+    ignoring: str = "",
+) -> tuple[Draft, pd.DataFrame]:
+    """Copy the table in and find each column's role, unless its name starts with `ignoring`."""
     if isinstance(source, pd.DataFrame):
-        file, home = ITEMS_FILE, Path()
+        file = ITEMS_FILE
         write_csv(source.rename(columns=str), folder / file)
         table = items_table(folder / file)
     else:
@@ -67,15 +82,15 @@ def from_table(
         # The file is kept as it is. A name such as book.xlsx#Sheet picks a sheet of it.
         real = file if source.exists() else file.rpartition("#")[0]
         shutil.copyfile(home / real, folder / real)
+    if ignoring:
+        table = table.loc[:, ~table.columns.str.startswith(ignoring)]
     label = find_column(table, label)
     options, spellings = roles.options_of(table, label)
     draft = Draft(name, file, label, options, {}, label_values=spellings, model=model.settings())
     draft = roles.with_roles(draft, table, _given_features(draft, table, model))
     if model.prediction:
         draft = roles.with_weights_side(draft, table)
-    items = read_items(draft.study(), table)
-    _copy_pictures(home, folder, items)
-    _write(folder, roles.with_columns_shown(draft, items), items, model)
+    return draft, table
 
 
 def _given_features(draft: Draft, table: pd.DataFrame, model: OwnModel) -> list[str] | None:

@@ -1,11 +1,11 @@
-"""What a deployment study has stored, as tables. Analysts still have their real names here."""
+"""Reading a deployment study's events, survey scores and labels out of the database."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import pandas as pd
 from sqlalchemy import select
 
+from study.collected import Collected
 from study.definition import Study
 from study.errors import InputError
 from study.events import COLUMNS
@@ -15,16 +15,6 @@ from study.store.schema import events
 from study.store.studies import StoredStudy
 
 ROWS_AT_ONCE = 50_000
-
-
-@dataclass(frozen=True)
-class Collected:
-    launch: datetime
-    key: str  # for pseudonyms
-    events: pd.DataFrame
-    own_visits: int  # events that were left out
-    invited: pd.DataFrame  # analyst, status, and a column for each scale
-    labels: pd.DataFrame  # case, label, analyst, time
 
 
 def collected(stored: StoredStudy, study: Study) -> Collected:

@@ -20,6 +20,7 @@ LONGEST_NAME = 200
 SURVEY_PARAMETER = "invitation"
 KEY = re.compile(r"[A-Za-z0-9_-]{32}")
 RESEARCHER = "(researcher)"
+HEADINGS = ["analyst", "survey", "survey_link", "viewer_link"]
 STANDINGS = {"active": "started", "screened_out": "screened out", "erased": "withdrawn"}
 
 
@@ -34,6 +35,10 @@ class Invitation(NamedTuple):
 
     def viewer_link(self, address: str) -> str:
         return f"{address.rstrip('/')}/viewer/key/{self.key}"
+
+    def row(self, address: str) -> list[str | None]:
+        links = [self.survey_link(address), self.viewer_link(address)]
+        return [self.name, self.status, *(link if self.key else None for link in links)]
 
 
 def pseudonym_key(study: StoredStudy) -> str:

@@ -1,0 +1,79 @@
+"""From a study folder to the one file that a server needs for the viewer, kept in `build/`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from stimuli.build import digest
+from stimuli.paths import inside, write_whole
+from study.definition import Study
+from study.errors import InputError
+from study.sections.deployment import Cases
+from study.version import fingerprint
+
+# Raise this when the same folder would give another file.
+FORMAT = 1
+PLACE = "deployment.cases.file"
+
+
+def cases_of(study: Study) -> Cases | None:
+    return study.deployment.cases if study.deployment else None
+
+
+def build_casebook(folder: Path, study: Study, model: Any = None) -> bytes | None:
+    """Return the study's frozen cases, or None if it has no viewer."""
+    cases = cases_of(study)
+    if cases is None:
+        if model is not None:
+            raise InputError("Only the viewer asks a model, and there is no [deployment.cases].")
+        return None
+    if model is not None and study.model.family not in ("estimator", "columns"):
+        raise InputError(
+            f"This study fits its own {study.model.family}. To use yours instead, set "
+            '`family = "estimator"` under [model].'
+        )
+    # Imported here because a study without a viewer needs no table or model library.
+    from stimuli.cases.asking import Disagreement, Oracle
+    from stimuli.cases.casebook import Casebook
+    from stimuli.cases.freezing import freeze_cases
+
+    source = inside(folder, cases.file.partition("#")[0], PLACE)
+    if not source.is_file():
+        raise InputError(f"study.toml: {PLACE}: {folder} holds no {cases.file}. Copy it there.")
+    kept = folder / "build" / f"cases-{recipe(study, cases, digest(source))}.npz"
+    with naming(cases.file):
+        content = kept.read_bytes() if kept.is_file() else freeze_cases(source, study, model)
+        # Opening it checks the settings that the recipe leaves out.
+        book = Casebook(study, content)
+        if model is not None:
+            try:
+                Oracle(book, model)
+            except Disagreement:
+                if study.model.family == "columns":
+                    raise
+                content = freeze_cases(source, study, model)
+    for older in set(kept.parent.glob("cases-*.npz")) - {kept}:
+        older.unlink(missing_ok=True)
+    write_whole(kept, content)
+    return content
+
+
+def recipe(study: Study, cases: Cases, table: str) -> str:
+    """Fingerprint what decides the advice. Names, definitions and evidence are left out."""
+    settings = [cases.file, cases.id, cases.label, cases.explainer]
+    settings += cases.label_values or cases.options
+    kinds = [(name, feature.kind) for name, feature in study.features.items()]
+    return fingerprint([FORMAT, table, study.seed, settings, kinds, study.model.model_dump()])
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    """The items' reader speaks of [items], which here is [deployment.cases]."""
+    try:
+        yield
+    except InputError as error:
+        said = str(error).replace(" items.", " deployment.cases.")
+        raise InputError(
+            said if said.startswith(("study.toml", file)) else f"{file}: {said}"
+        ) from None

@@ -1,0 +1,196 @@
+"""The frozen cases, opened for questions that need no model."""
+
+import re
+from io import BytesIO
+from math import isfinite, nan
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from stimuli.cases.building import cases_of
+from stimuli.cases.reading import read_cases
+from stimuli.cases.spread import Spread
+from stimuli.features import TRUTH
+from stimuli.items import option_position
+from stimuli.probing import Flags, Floats, Ints
+from study.advice import WORD
+from study.definition import Study
+from study.errors import InputError, listed, suggest
+from study.stimulus import MISSING, Item, Reason
+from study.tables import find_column, identifiers
+
+EVIDENCE_COLUMN = "evidence_{feature}"
+MOST_MATCHES = 200
+# Trees work in single precision.
+LARGEST = 1e38
+Span = tuple[int, int]
+
+
+class Casebook:
+    """Rows are positions in the table, and features positions among `columns`."""
+
+    def __init__(self, study: Study, content: bytes) -> None:
+        settings = cases_of(study)
+        assert settings
+        self.settings = settings
+        with np.load(BytesIO(content), allow_pickle=False) as frozen, TemporaryDirectory() as aside:
+            file = Path(
+                aside, PurePosixPath(settings.file.partition("#")[0].replace("\\", "/")).name
+            )
+            file.write_bytes(frozen["table"].tobytes())
+            self.items = read_cases(file, study)
+            self.predictions: Ints = frozen["predictions"]
+            self.confidences: Floats = frozen["confidences"]
+            self.weights: Floats = frozen["weights"]  # toward each row's prediction
+            self.trained: Flags = frozen["trained"]
+            self.method = str(frozen["method"])
+        self.study, self.columns = self.items.study, self.items.encoding.columns
+        self.rows = {name: row for row, name in enumerate(self.items.ids)}
+        self.uncertain: Flags = self.is_uncertain(self.confidences)
+        self.importance: Floats = np.abs(self.weights).mean(axis=0, dtype=float)
+        self.spreads = list(map(Spread.of, self.columns, self.items.values.T))
+        self.evidence_cells = self._evidence_cells()
+        self.places = np.column_stack(
+            [s.ranks(values) for s, values in zip(self.spreads, self.items.matrix.T, strict=True)]
+        ).astype(np.float32)
+        self.searchable = self._searchable()
+        nets = self.weights.sum(axis=1, dtype=float)
+        starts = pd.Series(self.confidences - nets).groupby(self.predictions)
+        # Some methods' weights add up to the confidence, from one start for each option.
+        self.adds_up = bool((starts.max() - starts.min()).max() < 1e-3 and starts.size().max() > 2)
+
+    @property
+    def rounding(self) -> float:
+        """Half the last digit of confidences that came rounded, as a table's may."""
+        return 0.0051 if np.allclose(self.confidences, self.confidences.round(2)) else 0
+
+    def is_uncertain(self, confidences: Floats | float) -> Flags:
+        # Seventy votes in a hundred may add up to a hair under 0.7.
+        return np.asarray(np.round(confidences, 9) < self.settings.uncertain_below)
+
+    def feature_named(self, name: str) -> int:
+        names = self.items.encoding.names
+        if name not in names:
+            raise InputError(f'There is no feature "{name[:80]}". {suggest(name[:80], names)}')
+        return names.index(name)
+
+    def raw(self, row: int, feature: int) -> str:
+        """Return a value with every digit. A missing number is blank."""
+        column, value = self.columns[feature], self.items.values[row, feature]
+        if column.kind != "number":
+            return column.describe(value)
+        return "" if np.isnan(value) else repr(float(value) + 0.0).removesuffix(".0")
+
+    def feature_name(self, feature: int) -> str:
+        column = self.columns[feature]
+        return (
+            f"“{column.word}”"
+            if column.word
+            else self.study.features[column.source].name or column.source
+        )
+
+    def truths(self, recorded: dict[str, str]) -> Ints:
+        """Return each row's true label, -1 if unknown. A recorded one outranks the table's."""
+        truths = self.items.truths.copy()
+        spelt = {
+            label: option_position(label, self.items.settings) for label in {*recorded.values()}
+        }
+        for name, label in recorded.items():
+            if name in self.rows and spelt[label] >= 0:
+                truths[self.rows[name]] = spelt[label]
+        return truths
+
+    def item(self, row: int) -> Item:
+        """Return a case as the displays take it, with its strongest reasons."""
+        verdict, values = self.study.options[self.predictions[row]], self.items.values[row]
+        strongest = np.argsort(-np.abs(self.weights[row]), kind="stable")
+        reasons = [
+            Reason(
+                feature=self.columns[feature].source,
+                word=self.columns[feature].word,
+                value=self.columns[feature].describe(values[feature]),
+                weight=self.weights[row, feature],
+            )
+            for feature in strongest[: self.study.trial.features]
+        ]
+        return Item(
+            id=self.items.ids[row],
+            truth="",
+            prediction=verdict,
+            rival="",
+            confidence=self.confidences[row],
+            shown=self.items.shown(row),
+            text=self.items.cell(row, self.settings.text),
+            reasons={self.settings.explainer: {verdict: reasons}},
+        )
+
+    def similar(self, row: int, count: int) -> list[tuple[int, float]]:
+        """Return the most alike rows with their likeness, each feature counting by importance."""
+        gaps = self.places - self.places[row]
+        np.abs(gaps, out=gaps)
+        categorical = self.items.encoding.categorical
+        gaps[:, categorical] = gaps[:, categorical] > 0
+        shares = self.importance + 1e-12
+        likeness = 1 - gaps @ (shares / shares.sum()).astype(np.float32)
+        likeness[row] = -1
+        best = np.argsort(-likeness, kind="stable")[: min(count, len(likeness) - 1)]
+        return [(int(other), float(likeness[other])) for other in best]
+
+    def matches(self, row: int) -> dict[int, list[Span]]:
+        """Find where the case's text triggered each feature."""
+        text, values = self.items.cell(row, self.settings.text), self.items.values[row]
+        words: dict[str, list[Span]] = {}
+        for found in WORD.finditer(text):
+            words.setdefault(found[0].casefold(), []).append(found.span())
+        spans = {}
+        for feature, column in enumerate(self.columns):
+            evidence = self.settings.evidence.get(column.source)
+            if column.word and column.source == self.settings.text:
+                spans[feature] = words.get(column.word, [])
+            elif evidence and evidence.pattern and (values[feature] or column.kind == "category"):
+                spans[feature] = [m.span() for m in re.finditer(evidence.pattern, text) if m[0]]
+        return {feature: found[:MOST_MATCHES] for feature, found in spans.items() if found}
+
+    def typed(self, feature: int, text: str) -> float:
+        """Read a value that someone typed for a feature. Blank is missing."""
+        column, text, name = self.columns[feature], text.strip(), self.feature_name(feature)
+        if column.kind == "number" and text not in ("", MISSING):
+            try:
+                if isfinite(number := float(text)) and abs(number) < LARGEST:
+                    return number
+            except ValueError:
+                pass
+            raise InputError(f'{name} needs a number such as 12.5, not "{text[:40]}".')
+        codes = {each.casefold(): float(code) for code, each in enumerate(column.categories)}
+        known = {"": nan, MISSING.casefold(): nan} | (codes or TRUTH)
+        if text.casefold() not in known:
+            choices = listed(column.categories) or "Yes, No"
+            raise InputError(f'{name} cannot be "{text[:40]}". Choose from: {choices}.')
+        return known[text.casefold()]
+
+    def _evidence_cells(self) -> dict[str, list[str]]:
+        table, features = self.items.table, list(self.study.features)
+        named = {name: EVIDENCE_COLUMN.format(feature=name) for name in features}
+        named = {name: column for name, column in named.items() if column in table}
+        for name, evidence in self.settings.evidence.items():
+            if name not in features:
+                raise InputError(
+                    f"study.toml: deployment.cases.evidence.{name}: this is not one of the "
+                    f"[features]. {suggest(name, features)}"
+                )
+            if evidence.column:
+                named[name] = find_column(table, evidence.column)
+        return {
+            name: identifiers(table, column).astype("str").fillna("").tolist()
+            for name, column in named.items()
+        }
+
+    def _searchable(self) -> pd.Series:
+        columns = [*self.settings.show, self.settings.text]
+        texts = [
+            "\n".join([name, *(self.items.cell(row, column) for column in columns)]).casefold()
+            for name, row in self.rows.items()
+        ]
+        return pd.Series(texts, dtype="str")

@@ -1,0 +1,16 @@
+"""What a deployment study has stored, as tables. Analysts still have their real names here."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Collected:
+    launch: datetime
+    key: str  # for pseudonyms
+    events: pd.DataFrame
+    own_visits: int  # events that were left out
+    invited: pd.DataFrame  # analyst, status, and a column for each scale
+    labels: pd.DataFrame  # case, label, analyst, time

@@ -1,0 +1,206 @@
+"""What the page of one case shows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import floor, isnan, log10
+
+import numpy as np
+
+from stimuli.cases.casebook import Casebook
+from stimuli.cases.spread import Spread
+from stimuli.probing import Ints
+from study.stimulus import MISSING, NO, YES
+from webapp.deployment.shelf import Opened
+
+SIMILAR = 6
+MOST_QUOTED = 5
+# A sparkline's size.
+WIDTH, HEIGHT = 100, 24
+
+
+@dataclass(frozen=True)
+class Overall:
+    """One feature, over all the cases."""
+
+    key: str
+    name: str
+    definition: str
+    importance: str
+    share: float  # of the largest importance
+    rank: int
+    bars: list[str]  # SVG paths
+    span: str
+
+
+@dataclass(frozen=True)
+class Line:
+    """One feature of one case."""
+
+    overall: Overall
+    value: str
+    choices: list[str]  # none for a number
+    evidence: list[str]
+    bar: int | None
+    standing: str
+    stance: str  # for, against or neither
+    side: str  # as in the displays
+    weight: str
+    share: float  # of the largest weight
+
+
+def decimals_for(largest: float) -> int:
+    return 1 if largest >= 10 else max(3, 1 - floor(log10(largest or 1)))
+
+
+def signed(weight: float, decimals: int) -> str:
+    return f"{weight:+.{decimals}f}".replace("-", "−") if round(weight, decimals) else "0"
+
+
+def overall_lines(book: Casebook) -> list[Overall]:
+    largest = float(book.importance.max())
+    ranks = np.argsort(np.argsort(-book.importance, kind="stable")) + 1
+    return [
+        Overall(
+            key=column.name,
+            name=book.feature_name(feature),
+            definition=(
+                f"Whether this word is in the {column.source}."
+                if column.word
+                else book.study.features[column.source].definition
+            ),
+            importance=f"{book.importance[feature]:.{decimals_for(largest)}f}",
+            share=book.importance[feature] / (largest or 1),
+            rank=int(ranks[feature]),
+            bars=bars(book.spreads[feature]),
+            span=span(book.spreads[feature]),
+        )
+        for feature, column in enumerate(book.columns)
+    ]
+
+
+def bars(spread: Spread) -> list[str]:
+    counts = spread.counts.tolist()
+    step, tallest = min(WIDTH / max(len(counts), 1), 25), max(counts, default=0) or 1
+    # A rare value still gets a bar that can be seen.
+    heights = [max(2, HEIGHT * count / tallest) if count else 0 for count in counts]
+    return [
+        f"M{at * step:.1f} {HEIGHT}v-{height:.1f}h{step * 0.85:.1f}V{HEIGHT}z"
+        for at, height in enumerate(heights)
+    ]
+
+
+def span(spread: Spread) -> str:
+    column, known = spread.column, spread.ordered
+    if not len(known):
+        return "always missing"
+    if known[0] == known[-1]:
+        return f"always {column.describe(known[0])}"
+    if column.kind == "number":
+        return f"{column.describe(known[0])} to {column.describe(known[-1])}"
+    if column.kind == "category":
+        return f"{len(spread.starts)} categories"
+    return f"Yes in {rough(float(known.mean()))}"
+
+
+def rough(share: float) -> str:
+    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def standing(spread: Spread, value: float) -> str:
+    if isnan(value):
+        return "missing here"
+    below, same = spread.shares(value)
+    if spread.column.kind != "number" or same > 0.2:
+        return f"same in {rough(same)}"
+    above = 1 - below - same
+    return f"higher than {rough(below)}" if below >= above else f"lower than {rough(above)}"
+
+
+class CasePage:
+    def __init__(self, held: Opened, row: int, truths: Ints) -> None:
+        book = self.book = held.book
+        self.row, self.truths, self.item = row, truths, book.item(row)
+        self.explanation = held.screens.explanation(
+            self.item, self.item.prediction, book.study.trial
+        )
+        self.display = held.screens.display(self.explanation)
+        first_is_for = self.explanation.sides[0] == self.item.prediction
+        self.sides = {"for": "first", "against": "second", "neither": "neither"}
+        if not first_is_for:
+            self.sides |= {"for": "second", "against": "first"}
+        self.weights = book.weights[row].astype(float)
+        self.largest = float(np.abs(self.weights).max())
+        self.decimals = decimals_for(self.largest)
+        self.matches = book.matches(row)
+        self.similar = book.similar(row, SIMILAR)
+
+    def stance(self, feature: int) -> str:
+        weight = round(self.weights[feature], self.decimals)
+        return "for" if weight > 0 else "against" if weight < 0 else "neither"
+
+    def totals(self) -> dict[str, str]:
+        sums = {
+            "for": self.weights[self.weights > 0].sum(),
+            "against": self.weights[self.weights < 0].sum(),
+            "net": self.weights.sum(),
+        }
+        return {name: signed(total, self.decimals) for name, total in sums.items()}
+
+    def start(self) -> float:
+        return round(self.item.confidence - float(self.weights.sum()), 3)
+
+    def gauge(self) -> tuple[float, float, float]:
+        """Return where the uncertain band starts and ends, and where the case lies, in percent."""
+        options, limit = self.book.study.options, self.book.settings.uncertain_below
+        if len(options) > 2:
+            return 0, 100 * limit, 100 * self.item.confidence
+        limit, sure = max(limit, 0.5), self.item.confidence
+        place = sure if self.item.prediction == options[1] else 1 - sure
+        return 100 * (1 - limit), 100 * limit, 100 * place
+
+    def lines(self) -> Iterator[Line]:
+        book, overall = self.book, overall_lines(self.book)
+        for feature in np.argsort(-np.abs(self.weights), kind="stable").tolist():
+            column, spread = book.columns[feature], book.spreads[feature]
+            value, stance = float(book.items.values[self.row, feature]), self.stance(feature)
+            choices = [] if column.kind == "number" else list(column.categories or (YES, NO))
+            yield Line(
+                overall=overall[feature],
+                value=book.raw(self.row, feature),
+                choices=choices + [MISSING] * bool(choices and isnan(value)),
+                evidence=self.evidence(feature),
+                bar=spread.bar(value),
+                standing=standing(spread, value),
+                stance=stance,
+                side=self.sides[stance],
+                weight=signed(self.weights[feature], self.decimals),
+                share=abs(self.weights[feature]) / (self.largest or 1),
+            )
+
+    def evidence(self, feature: int) -> list[str]:
+        column = self.book.columns[feature]
+        cells = self.book.evidence_cells.get(column.source)
+        margin, text = 20 if column.word else 0, self.item.text
+        quoted = [text[max(0, a - margin) : b + margin] for a, b in self.matches.get(feature, [])]
+        quotes = [cells[self.row]] if cells and cells[self.row] else quoted
+        return list(dict.fromkeys(quotes))[:MOST_QUOTED]
+
+    def pieces(self) -> Iterator[tuple[str, str, str]]:
+        """Cut the text up. A piece that triggered a feature comes with its side and its name."""
+        text, done = self.item.text, 0
+        found = [
+            (span, feature)
+            for feature, spans in self.matches.items()
+            if self.stance(feature) != "neither" or not self.book.columns[feature].word
+            for span in spans
+        ]
+        for (start, end), feature in sorted(found):
+            if start >= done:
+                yield text[done:start], "", ""
+                yield (
+                    text[start:end],
+                    self.sides[self.stance(feature)],
+                    self.book.feature_name(feature),
+                )
+                done = end
+        yield text[done:], "", ""

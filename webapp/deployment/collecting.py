@@ -1,0 +1,69 @@
+"""Events that a team's own tools post."""
+
+from flask import Blueprint, abort, request
+from flask.typing import ResponseReturnValue
+from pydantic import ValidationError
+from pydantic_core import from_json
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from study.events import Event
+from study.store.events import add_events, name_of_token
+from webapp.site import site
+
+MOST_EVENTS = 10_000
+MOST_BYTES = 5_000_000
+MOST_NAMED = 20
+JSON_LINES = ("application/x-ndjson", "application/jsonl")
+SMALLER = "Send them in smaller batches."
+
+collecting = Blueprint("collecting", __name__)
+
+
+@collecting.post("/events")
+def post_events() -> ResponseReturnValue:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    source = name_of_token(site().stored, token.strip()) if scheme.lower() == "bearer" else None
+    if source is None:
+        said = "The token is missing, wrong or revoked. Send it as `Authorization: Bearer TOKEN`."
+        return {"error": said}, 401, {"WWW-Authenticate": "Bearer"}
+    events, problems = [], []
+    for row, written in posted_rows().items():
+        try:
+            parse = Event.model_validate_json if type(written) is bytes else Event.model_validate
+            events.append(parse(written))
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            field = "".join(f"{str(name)[:40]}: " for name in first["loc"])
+            said = first["msg"].removeprefix("Value error, ")
+            problems.append({"row": row, "problem": field + said})
+    if problems:
+        said = "Row {row}: {problem}.".format(**problems[0])
+        said += f" Rows that cannot be read: {len(problems):,}. Nothing was stored."
+        return {"error": said, "rows": problems[:MOST_NAMED]}, 422
+    added = add_events(site().stored, events, source)
+    return {"received": len(events), "added": added}
+
+
+def posted_rows() -> dict[int, object]:
+    """Number the rows from 1: the lines of JSON Lines, a list's elements, or one object."""
+    # One more, because a chunked body that reaches the limit is cut there without an error.
+    request.max_content_length = MOST_BYTES + 1
+    try:
+        body = request.get_data().removeprefix(b"\xef\xbb\xbf")
+    except RequestEntityTooLarge:
+        body = None
+    if body is None or len(body) > MOST_BYTES:
+        abort(413, f"The events are over {MOST_BYTES // 10**6} MB. {SMALLER}")
+    rows: dict[int, object]
+    if request.mimetype in JSON_LINES:
+        rows = {row: line for row, line in enumerate(body.splitlines(), 1) if line.strip()}
+    else:
+        try:
+            written = from_json(body)
+        except ValueError as error:
+            abort(400, f"The body is not JSON: {error}. Send JSON Lines as {JSON_LINES[0]}.")
+        listing = written if isinstance(written, list) else [written]
+        rows = dict(enumerate(listing[: MOST_EVENTS + 1], 1))
+    if len(rows) > MOST_EVENTS:
+        abort(413, f"There are over {MOST_EVENTS:,} events. {SMALLER}")
+    return rows

@@ -1,0 +1,138 @@
+"""The dashboard's page for a deployment: the running summary, invitations and tokens."""
+
+import csv
+import re
+import time
+from io import StringIO
+from threading import Lock
+from typing import Any
+
+from flask import Blueprint, Response, current_app, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from study.errors import InputError
+from study.store import analysts, events
+from study.store.casebooks import casebook_edition
+from study.store.database import Unavailable
+from study.store.studies import StoredStudy
+from webapp.admin import layout
+from webapp.admin.access import guard
+from webapp.admin.data import attachment
+from webapp.admin.errands import run_errand, scratch_folder
+from webapp.deployment.shelf import one_import_at_a_time
+from webapp.site import site
+
+# A summary that took this long is kept ten times as long, so that the viewer stays quick.
+SLOW_S = 2
+
+dashboard = Blueprint("deployment", __name__, url_prefix=f"{layout.PREFIX}/deployment")
+dashboard.before_request(guard)
+dashboard.register_error_handler(HTTPException, layout.refused)
+dashboard.register_error_handler(InputError, layout.unacceptable)
+dashboard.register_error_handler(Unavailable, layout.unavailable)
+
+
+class RunningSummary:
+    """Worked out again only when an event, an answer or a version has arrived."""
+
+    def __init__(self, stored: StoredStudy) -> None:
+        self.stored, self.lock = stored, Lock()
+        self.basis: object = None
+        self.kept_until = 0.0
+        self.values: dict[str, Any] = {}
+
+    def current(self) -> dict[str, Any]:
+        with one_import_at_a_time:
+            from analysis.deployment import wording
+            from analysis.deployment.survey import summarize_study
+            from study.export.deployment import collected
+
+        stored, version = self.stored, self.stored.current()
+        with self.lock:
+            sources = events.events_by_source(stored)
+            basis = version.number, sources, analysts.invitations(stored)
+            if basis != self.basis and (began := time.monotonic()) >= self.kept_until:
+                summary = summarize_study(collected(stored, version.study))
+                self.values = {"summary": summary, "wording": wording, "sources": sources}
+                took = time.monotonic() - began
+                self.basis, self.kept_until = basis, began + 10 * took * (took > SLOW_S)
+            return self.values
+
+
+def running() -> dict[str, Any]:
+    summary: RunningSummary = current_app.extensions["running_summary"]
+    return summary.current()
+
+
+def address() -> str:
+    return url_for("arrivals.consent", _external=True)
+
+
+@dashboard.get("")
+def overview(new_token: str = "") -> str:
+    stored = site().stored
+    return layout.render(
+        "deployment",
+        section="deployment.overview",
+        invited=analysts.invitations(stored),
+        tokens=events.token_names(stored),
+        new_token=new_token,
+        has_viewer=casebook_edition(stored) is not None,
+        address=address(),
+        **running(),
+    )
+
+
+@dashboard.get("/live")
+def live() -> str:
+    return layout.render("deployment_live", **running())
+
+
+@dashboard.post("/report")
+def report() -> Response:
+    with scratch_folder() as folder:
+        return attachment(folder / run_errand(folder, "deployment"), "deployment")
+
+
+@dashboard.post("/analysts")
+def invite() -> ResponseReturnValue:
+    names = analysts.invite(site().stored, re.split(r"[\r\n]", request.form["names"]))
+    if not names:
+        raise InputError("Nobody was invited. Give one name a line.")
+    return back(f"Analysts with a link: {len(names)}. Send each their own.", "analysts")
+
+
+@dashboard.post("/analysts/revoke")
+def revoke_link() -> ResponseReturnValue:
+    analysts.revoke(site().stored, [request.form["name"]])
+    return back(f"The links of {request.form['name']} no longer work.", "analysts")
+
+
+@dashboard.get("/analysts.csv")
+def links() -> Response:
+    with one_import_at_a_time:
+        from study.spreadsheets import guarded
+
+    text = StringIO()
+    table = csv.writer(text)
+    table.writerow(analysts.HEADINGS)
+    rows = (each.row(address()) for each in analysts.invitations(site().stored))
+    table.writerows([guarded(cell or "") for cell in row] for row in rows)
+    headers = {"Content-Disposition": "attachment; filename=invitations.csv"}
+    return Response(text.getvalue(), mimetype="text/csv", headers=headers)
+
+
+@dashboard.post("/tokens")
+def make_token() -> str:
+    return overview(events.make_token(site().stored, request.form["name"]))
+
+
+@dashboard.post("/tokens/revoke")
+def revoke_token() -> ResponseReturnValue:
+    events.revoke_token(site().stored, request.form["name"])
+    return back(f"The token {request.form['name']} no longer works. Its events stay.", "tokens")
+
+
+def back(message: str, part: str) -> ResponseReturnValue:
+    return layout.done(message, "deployment.overview", _anchor=part)

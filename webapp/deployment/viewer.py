@@ -1,0 +1,176 @@
+"""The viewer's addresses."""
+
+import logging
+from typing import TYPE_CHECKING, TypeVar
+
+from flask import Blueprint, abort, g, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+from pydantic import BaseModel, ConfigDict, Field
+from werkzeug.exceptions import HTTPException
+
+from study.errors import InputError, suggest
+from study.store.analysts import RESEARCHER, analyst_with
+from study.store.database import Unavailable
+from study.store.events import recorded_labels
+from webapp.admin.access import is_researcher
+from webapp.deployment.shelf import opened
+from webapp.deployment.visitors import let_in, log_use, visitor
+from webapp.site import site
+
+if TYPE_CHECKING:
+    from stimuli.probing import Ints
+
+PREFIX = "/viewer/"
+OPEN_TO_ALL = {"viewer.static", "viewer.analysts_door", "viewer.researchers_door"}
+NO_ENTRY = "Open your personal link once in this browser, or sign in as the researcher."
+
+viewer = Blueprint(
+    "viewer",
+    __name__,
+    template_folder="templates",
+    static_folder="static",
+    static_url_path=f"{PREFIX}static",
+)
+
+
+class AboutCase(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    case: str = Field(max_length=200)
+
+
+class WhatIf(AboutCase):
+    changes: dict[str, str] = Field(max_length=1000)  # by the model's name for each feature
+
+
+class Label(AboutCase):
+    label: str | None = Field(max_length=200)
+
+
+Body = TypeVar("Body", bound=AboutCase)
+
+
+def render(template: str, **values: object) -> str:
+    title, who = site().first_version.study.title, g.get("visitor")
+    shared = {"title": title, "visitor": who, "is_researcher": who == RESEARCHER}
+    return render_template(f"deployment/{template}.html", **shared, **values)
+
+
+@viewer.before_request
+def guard() -> ResponseReturnValue | None:
+    if request.endpoint in OPEN_TO_ALL:
+        return None
+    g.visitor = visitor()
+    if g.visitor is None and request.method == "POST":
+        abort(403, NO_ENTRY)
+    if g.visitor is None:
+        wanted = (request.view_args or {}).get("name")
+        return redirect(url_for(".researchers_door", case=wanted), 303)
+    return None
+
+
+@viewer.get(f"{PREFIX}key/<key>")
+def analysts_door(key: str) -> ResponseReturnValue:
+    if analyst_with(site().stored, key) is None:
+        abort(403, "This link is incomplete, or has been revoked. Ask the researcher for another.")
+    return let_in(key, url_for(".cases"))
+
+
+# Under /admin, the only place to which a browser sends the researcher's session.
+@viewer.get("/admin/viewer")
+def researchers_door() -> ResponseReturnValue:
+    if not is_researcher():
+        return render("gate"), 403
+    name = request.args.get("case")
+    return let_in(session["researcher"], url_for(".case", name=name) if name else url_for(".cases"))
+
+
+@viewer.get(PREFIX)
+def cases() -> ResponseReturnValue:
+    book = opened().book
+    from webapp.deployment.listing import Listing
+
+    listing = Listing(book, truths(), request.args)
+    return render("cases", book=book, listing=listing), 422 if listing.problem else 200
+
+
+@viewer.get(f"{PREFIX}features")
+def features() -> str:
+    book = opened().book
+    from webapp.deployment.case_page import overall_lines
+
+    return render("features", book=book, lines=overall_lines(book))
+
+
+@viewer.get(f"{PREFIX}case/<path:name>")
+def case(name: str) -> str:
+    held, row = opened(), row_of(name)
+    from webapp.deployment.case_page import CasePage
+
+    page = render("case", held=held, book=held.book, case=CasePage(held, row, truths()))
+    # A browser may fetch a page that nobody then looks at.
+    if request.method == "GET" and "prefetch" not in request.headers.get("Sec-Purpose", ""):
+        try:
+            log_use(name, "tool_opened", "explanation_opened")
+        except Unavailable as error:
+            logging.getLogger("sageadvice").error("A visit could not be logged. %s", error)
+    return page
+
+
+@viewer.post(f"{PREFIX}what-if")
+def what_if() -> dict[str, object]:
+    asked, held = posted(WhatIf), opened()
+    book, row = held.book, row_of(asked.case)
+    changes = {}
+    for name, text in asked.changes.items():
+        feature = book.feature_named(name)
+        changes[feature] = book.typed(feature, text)
+    prediction, confidence = held.oracle().what_if(row, changes)
+    log_use(asked.case, "what_if")
+    return {
+        "prediction": book.study.options[prediction],
+        "confidence": confidence,
+        "uncertain": bool(book.is_uncertain(confidence)),
+        "percent": percent(confidence),
+    }
+
+
+@viewer.post(f"{PREFIX}label")
+def label() -> dict[str, object]:
+    given, options = posted(Label), opened().book.study.options
+    row_of(given.case)
+    if given.label is not None and given.label not in options:
+        raise InputError(f'"{given.label}" is not a label. {suggest(given.label, options)}')
+    log_use(given.case, "labelled", value=given.label)
+    return {"label": given.label}
+
+
+def posted(shape: type[Body]) -> Body:
+    # A form on another site cannot send this type.
+    if not request.is_json:
+        abort(415, "Send application/json.")
+    return shape.model_validate_json(request.get_data())
+
+
+def row_of(name: str) -> int:
+    if (row := opened().book.rows.get(name)) is None:
+        abort(404, f'There is no case "{name[:200]}". It may be newer than the table of cases.')
+    return row
+
+
+def truths() -> "Ints":
+    recorded = recorded_labels(site().stored)
+    return opened().book.truths({name: event.value for name, event in recorded.items()})
+
+
+@viewer.app_template_filter("share")
+def percent(share: float) -> str:
+    """Keep 69.6% from reading as the 70% that it falls short of, and 99.8% as certainty."""
+    return f"{int(share * 1000 + 1e-6) / 10:g}%"
+
+
+@viewer.errorhandler(HTTPException)
+def refused(error: HTTPException) -> ResponseReturnValue:
+    if request.method == "POST":
+        return {"error": error.description}, error.code or 500
+    return render("refusal", heading=error.name, message=error.description), error.code or 500

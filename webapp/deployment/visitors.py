@@ -1,0 +1,46 @@
+"""Who may use the viewer: an analyst who has opened their link, or the signed-in researcher."""
+
+from datetime import UTC, datetime
+
+from flask import g, redirect, request, url_for
+from werkzeug.wrappers import Response
+
+from study.events import Action, Event
+from study.store.analysts import RESEARCHER, analyst_with
+from study.store.events import ANALYSTS_VISITS, OWN_VISITS, add_events
+from study.store.sign_in import is_valid
+from webapp.site import site
+
+COOKIE_DAYS = 365
+
+
+def cookie_name() -> str:
+    return f"viewer_{site().stored.name}"
+
+
+def visitor() -> str | None:
+    """The cookie holds a link's key or a session's token, so ending either ends it."""
+    key, stored = request.cookies.get(cookie_name(), ""), site().stored
+    if not key:
+        return None
+    return analyst_with(stored, key) or (RESEARCHER if is_valid(stored, "session", key) else None)
+
+
+def let_in(key: str, address: str) -> Response:
+    response = redirect(address, 303)
+    response.set_cookie(
+        cookie_name(),
+        key,
+        max_age=COOKIE_DAYS * 24 * 3600,
+        path=url_for("viewer.cases"),
+        secure=request.is_secure,
+        httponly=True,
+        samesite="Lax",  # sent when a ticket's link is followed, but not with another site's form
+    )
+    return response
+
+
+def log_use(case: str, *actions: Action, value: str | None = None) -> None:
+    now, analyst = datetime.now(UTC), g.visitor
+    events = [Event(time=now, case=case, analyst=analyst, action=a, value=value) for a in actions]
+    add_events(site().stored, events, OWN_VISITS if analyst == RESEARCHER else ANALYSTS_VISITS)

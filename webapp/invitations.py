@@ -1,0 +1,23 @@
+"""Who has arrived: someone from a recruiter, or in a deployment study an invited analyst."""
+
+from flask import request
+
+from study.errors import InputError
+from study.events import pseudonym
+from study.recruiters import Identity, identify
+from study.store.analysts import SURVEY_PARAMETER, analyst_with, pseudonym_key
+from study.version import Version
+from webapp.site import site
+
+
+def who_arrived(version: Version) -> Identity:
+    """Read the link, or raise InputError."""
+    if version.study.deployment is None:
+        return identify(version.study.recruiting, request.args)
+    stored = site().stored
+    analyst = analyst_with(stored, request.args.get(SURVEY_PARAMETER, "").strip())
+    if analyst is None:
+        raise InputError("This survey needs a personal link that has not been revoked.")
+    # The run belongs to the analyst, not the link, so a new link resumes it too.
+    alias = pseudonym(analyst, pseudonym_key(stored))
+    return Identity(recruiter_id=alias, proof=f"invitation {alias}")
