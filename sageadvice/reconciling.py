@@ -140,6 +140,6 @@ def demographics(
     kept = submissions["id"][submissions["id"].isin(names)]
     identifying = columns_called(table, *ID_COLUMNS, "Submission id", "participant")
     joined = table.loc[kept.index].drop(columns=identifying)
-    joined = joined.mask(joined.isin(NO_VALUE))
+    joined = joined.mask(joined.map(lambda cell: str(cell).upper() in NO_VALUE))
     joined.insert(0, "participant", kept.map(names))
     return joined.sort_values("participant").reset_index(drop=True)

@@ -12,7 +12,8 @@ from study.store.records import records_of
 from study.store.schema import participants
 from study.store.studies import StoredStudy
 
-AT_ONCE = 250  # so that no request keeps the server from participants for long
+# Runs to check in one request: few while anyone is answering, who would have to wait.
+WHILE_BUSY, WHILE_IDLE = 25, 250
 
 
 def update_flags(study: StoredStudy, mode: Mode) -> int:
@@ -29,7 +30,10 @@ def update_flags(study: StoredStudy, mode: Mode) -> int:
         waiting = connection.execute(select(func.count()).where(unchecked)).scalar_one()
         if not waiting:
             return 0
-        newest = select(participants).where(unchecked).order_by(person.id.desc()).limit(AT_ONCE)
+        working = select(person.id).where(person.study == study.name, person.mode != "preview")
+        busy = connection.scalar(working.where(person.status == "active", ~timed_out).limit(1))
+        newest = select(participants).where(unchecked).order_by(person.id.desc())
+        newest = newest.limit(WHILE_BUSY if busy else WHILE_IDLE)
         # Updated in the order in which answers lock people, so that the two cannot deadlock.
         people = connection.execute(newest).all()[::-1]
         found = [

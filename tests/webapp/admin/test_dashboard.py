@@ -72,7 +72,7 @@ def test_failing_comprehension_leaves_the_funnel_there(sqlite, tmp_path, visit):
 def test_flags_are_worked_out_in_slices_and_go_with_erasure(
     any_database, tmp_path, visit, monkeypatch
 ):
-    monkeypatch.setattr(flagging, "AT_ONCE", 2)
+    monkeypatch.setattr(flagging, "WHILE_BUSY", 2)
     with Field(any_database, tmp_path, per_option=6) as field:
         hasty = field.person("hasty", change=lambda: {"rt_ms": 200})
         field.person("careful")
