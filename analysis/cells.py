@@ -148,8 +148,8 @@ def _level_of_each_person(person: pd.Series, factor: pd.Series) -> Codes:
     who, level = _codes(person), _codes(factor)
     known = (who >= 0) & (level >= 0)
     first = np.full(len(person.cat.categories), -1)
-    people, first_row = np.unique(who[known], return_index=True)
-    first[people] = level[known][first_row]
+    # Of several values for one place the last is kept, so backwards leaves each person's first.
+    first[who[known][::-1]] = level[known][::-1]
     if (differs := known & (level != first[who])).any():
         raise InputError(
             f"{factor.name!r} is a between factor, but varies within participant "

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from study.errors import InputError, suggest
 
+_NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d+)([eE][-+]?\d+)?")
+
 
 def spelling_key(text: str) -> str:
     """Return what stays the same however a word is typed: `Not  Spam.` gives `not spam`."""
@@ -101,7 +103,7 @@ def _categorical(cells: pd.Series, codes: NDArray[np.intp], texts: list[str]) ->
     names = [text for text in dict.fromkeys(texts) if text]
     if not isinstance(cells.dtype, pd.CategoricalDtype):
         names.sort()
-        if all(re.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?", name) for name in names):
+        if all(map(_NUMBER.fullmatch, names)):
             names.sort(key=lambda name: float(name.replace(",", ".")))
     place = {name: at for at, name in enumerate(names)}
     # The last entry is where a missing cell's code, -1, lands.

@@ -9,7 +9,6 @@ from collections import Counter
 from contextlib import suppress
 from itertools import islice
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -72,6 +71,8 @@ def _as_utf8(data: bytes) -> bytes:
         with suppress(UnicodeDecodeError):
             if data.isascii() or data.decode():
                 return data
+    import charset_normalizer  # slow to import, and few files need it
+
     guesses = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS)
     # Of equally tidy readings, the Western one is the likeliest.
     text = min(guesses, key=lambda guess: (guess.chaos, guess.encoding != "cp1252"), default=None)

@@ -96,7 +96,7 @@ def test_every_way_of_saving_gives_the_clean_table(read, content):
         ("Müller größer", "cp1252"),
         ("São João", "cp1252"),
         ("très élevé", "cp1252"),
-        ("£5 – it’s", "cp1252"),
+        ("The fee is £5 – but it’s only paid once you have finished", "cp1252"),
         ("Контрольная группа", "cp1251"),
         ("これは迷惑メールです", "cp932"),
     ],
