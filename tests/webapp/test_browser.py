@@ -1,10 +1,17 @@
 """Whole runs in Chromium, with what goes wrong in the field."""
 
-import pytest
+from io import BytesIO
 
+import pytest
+from PIL import Image
+
+import sageadvice
+from stimuli.build import build_version
 from study.export import dataset_of
+from study.store.database import Database, database_url
 from study.store.records import head_counts
-from tests.made_up import small_settings, spam_settings
+from study.store.studies import StoredStudy, store_version
+from tests.made_up import made_up_version, small_settings, spam_settings
 from tests.webapp.participant import answer_anyhow, consent, finish, press, run_in, saved, step_on
 
 BLOCK_STORAGE = """for (const name of ["localStorage", "sessionStorage", "BroadcastChannel"])
@@ -240,6 +247,54 @@ def test_a_withdrawer_sees_the_code_and_is_taken_back_to_prolific(tab, begin):
     assert not saved(tab, study)
     tab.clock.fast_forward(6000)
     tab.wait_for_url("https://app.prolific.com/submissions/complete?cc=C0FFEE")
+
+
+def going_live(folder, version, pictures):
+    database = Database(database_url(None, f"sqlite:///{folder / 'live.sqlite'}"), create=True)
+    return StoredStudy(
+        database, store_version(database, version, pictures, go_live=True).study.name
+    )
+
+
+def test_a_trial_waits_for_its_picture(tab, serving, tmp_path):
+    version, picture = made_up_version(small_settings(per_option=1)), BytesIO()
+    version.stimuli.items[:] = [
+        item.model_copy(update={"picture": "a.png"}) for item in version.stimuli.items
+    ]
+    Image.new("RGB", (1600, 1200), "teal").save(picture, "png")
+    tab.route("**/pictures/*", lambda route: route.abort())
+    consent(tab, serving(going_live(tmp_path, version, {"a.png": picture.getvalue()})))
+    tab.keyboard.press("Enter")
+    tab.wait_for_selector("#offline")
+    assert not tab.locator(".trial").count()
+    tab.unroute("**/pictures/*")
+    assert step_on(tab) == 1
+    assert tab.locator(".item img").evaluate("img => img.naturalWidth") == 1600
+    assert tab.locator(".item").evaluate("box => box.scrollHeight <= box.clientHeight")
+
+
+@pytest.mark.parametrize("template", ["spam-decide-first", "tumours"])
+def test_the_other_templates_can_be_finished(tab, serving, tmp_path, template):
+    sageadvice.init(tmp_path / "study", template=template)
+    study = going_live(tmp_path, *build_version(tmp_path / "study"))
+    consent(tab, serving(study))
+    run = run_in(tab, study)
+    while (step := step_on(tab)) is not None:
+        if tab.locator(".trial").count():
+            answer_anyhow(tab)
+            continue
+        for question in tab.locator(".question").all():
+            name, kind = (question.get_attribute(f"data-{each}") for each in ("name", "kind"))
+            control = question.locator("input, textarea").first
+            if run.steps[step].kind == "comprehension":
+                correct = run.version.study.comprehension[name].correct
+                question.get_by_label(correct, exact=True).check()
+            elif kind in ("number", "text"):
+                control.fill(control.get_attribute("min") or "30")
+            else:
+                control.check()
+        tab.get_by_role("button", name="Continue").click()
+    assert list(dataset_of(study, "live").participants["status"]) == ["completed"]
 
 
 def test_a_small_screen_is_turned_away_before_consent(new_tab, store, serving):

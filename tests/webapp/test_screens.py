@@ -91,7 +91,7 @@ def test_no_word_escapes_translation():
     screens = Screens(made_up_version(settings))
     own = screens.version.model_dump_json()
     for title, html in screens.every_screen(0):
-        shown = re.findall(r"[A-Za-z]{3,}", html.striptags())
+        shown = re.findall(r"[A-Za-z]{3,}", re.sub(r"<.*?>|&.*?;", " ", html))
         assert "語" in html and not [word for word in shown if word not in own], title
 
 

@@ -4,7 +4,8 @@ const stay = document.querySelector(".stay");
 const returning = document.querySelector(".returning");
 
 // Someone who reloads or comes back wants to read the code.
-if (stay && performance.getEntriesByType("navigation")[0]?.type === "navigate") {
+const arrival = performance.getEntriesByType("navigation")[0]?.type;
+if (stay && !["reload", "back_forward"].includes(arrival)) {
   const timer = setTimeout(() => location.assign(document.querySelector(".return").href), WAIT_MS);
   const cancel = () => {
     clearTimeout(timer);

@@ -52,11 +52,22 @@ addEventListener("keyup", (event) => {
   if (event.key === " ") lastInputAt = event.timeStamp;
 }, true);
 
+// A trial without its picture would be a guess, so it waits for the connection to come back.
+async function loaded(picture) {
+  const notice = document.getElementById("offline");
+  while (!(await picture.decode().then(() => true, () => false))) {
+    notice.hidden = false;
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+    picture.src = picture.getAttribute("src");
+    notice.hidden = true;
+  }
+}
+
 // Puts a template's content on the page and returns its element.
 export async function put(template) {
   const element = document.importNode(template.content.firstElementChild, true);
   // The clock must not run while a picture loads.
-  await Promise.allSettled([...element.querySelectorAll(".item img")].map((img) => img.decode()));
+  await Promise.all([...element.querySelectorAll(".item img")].map(loaded));
   main.replaceChildren(element);
   scrollTo(0, 0);
   element.querySelector("h1").focus({ preventScroll: true });
