@@ -58,17 +58,19 @@ def cpu_seconds(pids: list[int]) -> float:
     return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
 
 
-def peak_mib(pids: list[int]) -> float:
-    """Add up the processes' peaks, which counts what they share more than once."""
+def resident_mib(pids: list[int]) -> float:
+    """Add up the processes' memory, which counts what they share more than once."""
     status = b"".join(Path(f"/proc/{pid}/status").read_bytes() for pid in pids)
-    return sum(map(int, re.findall(rb"VmHWM:\s+(\d+)", status))) / 1024
+    return sum(map(int, re.findall(rb"VmRSS:\s+(\d+)", status))) / 1024
 
 
 def measure(clients: list[Client], pids: list[int]) -> Result:
     before = cpu_seconds(pids)
     seconds, waits = drive(clients)
     cpu_ms = 1000 * (cpu_seconds(pids) - before) / len(waits)
-    return Result(len(waits) / seconds, 1000 * quantiles(waits, n=100)[98], cpu_ms, peak_mib(pids))
+    return Result(
+        len(waits) / seconds, 1000 * quantiles(waits, n=100)[98], cpu_ms, resident_mib(pids)
+    )
 
 
 def our_round(server: Server) -> Result:
