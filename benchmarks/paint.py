@@ -1,7 +1,4 @@
-"""How soon the next trial is painted, with and without a slow network.
-
-Run it from the repository's root: python -m benchmarks.paint
-"""
+"""How soon the next trial is painted, with and without a slow network."""
 
 import shutil
 import subprocess

@@ -39,7 +39,9 @@ class Explanation:
     def highlight(self, text: str) -> list[tuple[str, Line | None]]:
         """Cut the text into pieces, each with the line whose word it is."""
         lines = {line.reason: line for line in self.lines if self.display == "words"}
-        return [(piece, reason and lines[reason]) for piece, reason in highlighted(text, [*lines])]
+        return [
+            (piece, lines[each] if each else None) for piece, each in highlighted(text, [*lines])
+        ]
 
 
 def explain(
