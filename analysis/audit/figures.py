@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, FixedLocator
 
 from analysis.style import COLOURS, INK, MARKERS, SOFT, new_figure
 
@@ -68,6 +69,11 @@ def trust(table: pd.DataFrame) -> Figure:
                     axes.scatter(x, y, s=12, alpha=0.5, linewidths=0, label=label, **look)
             if measure == "extrapolation":
                 axes.axvline(0, color=SOFT, linewidth=0.8, linestyle=":")
+            if measure == "extrapolation" and table[measure].max() > 10:
+                # A few wild rows must not squeeze all the others onto the line.
+                axes.set_xscale("symlog", linthresh=1)
+                axes.xaxis.set_major_locator(FixedLocator([0, *1000.0 ** np.arange(14)]))
+                axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             axes.set_xlabel(MEASURES[measure])
         panels[0].set_ylabel("The model's confidence")
         figure.legend(loc="outside upper left", ncols=2, markerscale=1.6)
@@ -78,7 +84,7 @@ def _heat(axes: Axes, grid: pd.DataFrame, shades: pd.DataFrame, spec: str, turn:
     axes.imshow(shades, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for (row, column), value in np.ndenumerate(grid.to_numpy(float)):
         if not np.isnan(value):
-            colour = "white" if shades.to_numpy()[row, column] > 0.62 else INK
+            colour = "white" if shades.to_numpy()[row, column] > 0.6 else INK
             text = format(value, spec)
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
     _name_ticks(axes, grid, turn)

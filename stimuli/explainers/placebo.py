@@ -23,7 +23,8 @@ def placebo(
     features, classes = rows.shape[1], len(model.classes_)
     weights = np.empty((len(rows), features, classes))
     for row, verdict, row_weights in zip(rows, verdicts(model, rows), weights, strict=True):
-        draw = np.random.default_rng([seed, crc32(row.tobytes())]).laplace(0.5, 1, features)
+        rng = np.random.default_rng([seed, crc32(row.tobytes())])
+        draw = rng.laplace(np.full(features, 0.5))
         draw *= np.sign(draw.sum()) * TOTAL_WEIGHT / np.abs(draw).sum()
         row_weights[:] = -draw[:, None] / max(1, classes - 1)
         row_weights[:, verdict] = draw

@@ -86,4 +86,4 @@ def refit(
         return score(clone(model).fit(training[:, ~gone], targets), rows[:, ~gone], labels)
 
     losses = [without(feature) for feature in range(rows.shape[1])]
-    return np.subtract(without(None), np.array(losses), dtype=float)
+    return np.asarray(without(None) - np.array(losses))

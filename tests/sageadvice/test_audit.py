@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import sageadvice
+from sageadvice.cli import app
+
+HOSTILE = "<script>$x$"
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """`signal` decides the label, and another column repeats it."""
+    home, rng = tmp_path_factory.mktemp("audit"), np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(20, size=(400, 2)), columns=["signal", "noise"])
+    table[HOSTILE] = 2 * table["signal"]
+    table["colour"] = rng.choice(["red", "green", "blue"], 400)
+    table["label"] = np.where(table["signal"] + rng.normal(size=400) > 9.5, "high", "low")
+    table.to_csv(home / "table.csv", index=False)
+    sageadvice.init(home / "study", table=home / "table.csv", label="label")
+    return home / "study", table
+
+
+@pytest.fixture(scope="module")
+def audited(study):
+    folder, table = study
+    new = pd.DataFrame({"signal": 12, HOSTILE: 24, "noise": [60] * 15 + [9] * 5})
+    new["colour"] = ["pink"] + ["red"] * 19
+    new.rename(columns=str.upper).to_csv(folder.parent / "new.csv", sep=";", index=False)
+    item = int(table["signal"].idxmax()) + 1
+    (folder.parent / "experts.csv").write_text(
+        "Item,Class,Attribute,Votes,Feature\n"
+        f"{item},HIGH,Strong signal,4,signal\n{item},high,Smell,2,\n{item},high,Age,1,\n",
+        encoding="utf-8",
+    )
+    out = folder.parent / "out"
+    files = ["--new", folder.parent / "new.csv", "--experts", folder.parent / "experts.csv"]
+    done = CliRunner().invoke(app, [str(each) for each in ("audit", folder, "--out", out, *files)])
+    assert done.exit_code == 0, done.exception
+    tables = {path.stem: pd.read_csv(path) for path in (out / "tables").iterdir()}
+    return tables, (out / "report.html").read_text(encoding="utf-8"), done.stdout
+
+
+def test_new_rows_beyond_the_training_range_are_found_and_lead_the_report(audited):
+    tables, report, printed = audited
+    trust = tables["trust"]
+    assert set(trust["set"]) == {"items", "new"}
+    new = trust[trust["set"] == "new"]
+    # Noise ran from 0 to 19, so 60 is over two ranges beyond it.
+    assert (new["extrapolation"] > 2).tolist() == [True] * 15 + [False] * 5
+    assert (trust["boundary_distance"] > 0).all()
+    assert report.index("15 of 20 new rows lie outside") < report.index("<table")
+    assert "15 of 20 new rows" in printed
+    assert "1 new rows have a missing value or an unknown category" in report
+
+
+def test_every_method_finds_the_planted_features(audited):
+    tables = audited[0]
+    importance = tables["importance"].set_index("feature").drop(columns="conditional_permutation")
+    assert set(importance.idxmax()) <= {"signal", HOSTILE}
+    assert tables["correlations"].iloc[0].tolist() == ["signal", HOSTILE, pytest.approx(1)]
+    errors = tables["sampling"].set_index("rows")["correlation_error"]
+    assert errors["CorrPS-TRV"] < 0.1 and errors["independent"] > 0.9
+    fidelity = tables["fidelity"].groupby("explainer")["worst_feature_fidelity"].mean()
+    assert fidelity["shap"] > 0.9 > 0.7 > fidelity["placebo"]
+
+
+def test_experts_are_compared_and_users_text_stays_text(audited):
+    tables, report, _ = audited
+    counts = tables["experts"][["attributes", "attributes_mappable", "attributes_matched"]]
+    assert counts.iloc[0].tolist() == [3, 1, 1]
+    assert "names 1 of the experts" in report
+    assert HOSTILE not in report and "&lt;script&gt;$x$" in report
+
+
+def test_the_spam_studys_flipped_advice_gives_itself_away(tmp_path):
+    sageadvice.init(tmp_path / "spam")
+    tables = sageadvice.audit(tmp_path / "spam", tmp_path / "out").tables
+    assert tables["findings"]["finding"][0].startswith("Wrong advice gives itself away")
+    assert (tables["wrong_advice"]["against_when_flipped"] > 0.9).all()
+    assert (tables["wrong_advice"]["against_when_right"] < 0.1).all()
+    assert len(tables["trust"]) == 80
+    stability = tables["stability"].query("top == 3").set_index("explainer")["overlap"]
+    # Three of 13 features drawn at random share 3/13 of another three.
+    assert stability[["shap", "placebo"]].tolist() == pytest.approx([1, 3 / 13], abs=0.07)
+
+
+@pytest.mark.parametrize(
+    ("option", "table", "message"),
+    [
+        ("new", {"signal": [1], "nois": [2]}, "(?s)new: .*'noise'"),
+        ("new", {}, "new: the table is empty"),
+        ("experts", {"item": ["1"], "attribute": ["x"]}, "(?s)experts: .*'class'"),
+        (
+            "experts",
+            {"item": ["x9"], "class": "high", "attribute": "a", "votes": 1, "feature": "signal"},
+            "no item 'x9'",
+        ),
+    ],
+)
+def test_other_columns_and_unknown_items_are_named(study, tmp_path, option, table, message):
+    with pytest.raises(sageadvice.InputError, match=message):
+        sageadvice.audit(study[0], tmp_path, **{option: pd.DataFrame(table)})
