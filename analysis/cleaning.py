@@ -9,8 +9,9 @@ import pandas as pd
 from analysis.trimming import above_median, trim
 from study.dataset import Dataset
 from study.definition import Study
-from study.errors import InputError, suggest
+from study.errors import InputError, listed, suggest
 from study.sections.analyses import Cleaning
+from study.tables import spelling_key
 from study.variables import SPLIT, YES_NO_FACTORS, between_factors, outcomes, scales, within_factors
 
 STILL_ACTIVE = "Still taking part"
@@ -103,13 +104,16 @@ def _levels(studies: Sequence[Study]) -> dict[str, list[str]]:
 def _with_factors(table: pd.DataFrame, levels: dict[str, list[str]]) -> pd.DataFrame:
     table = table.reset_index(drop=True)
     for name in levels.keys() & set(table):
-        if strangers := set(table[name].dropna().unique()) - set(levels[name]):
-            stranger = min(strangers)
-            raise InputError(
-                f'Column {name} holds "{stranger}", which is not one of its levels. '
-                + suggest(stranger, levels[name])
-            )
-        table[name] = pd.Categorical(table[name], levels[name])
+        known = {spelling_key(level): level for level in levels[name]}
+        spelled = {}
+        for text in table[name].dropna().unique():
+            spelled[text] = text if text in levels[name] else known.get(spelling_key(text))
+            if spelled[text] is None:
+                raise InputError(
+                    f"Column {name} holds {text!r}, which is not one of its levels. "
+                    + suggest(text, levels[name])
+                )
+        table[name] = pd.Categorical(table[name].map(spelled), levels[name])
     return table
 
 
@@ -129,6 +133,12 @@ def _apply(
 
 def _people_rules(people: pd.DataFrame, rules: Cleaning, studies: Sequence[Study]) -> Rules:
     finished = people["status"] == "completed"
+    unknown = people["status"].isna()
+    if "catch_missed" in people:
+        unknown |= finished & people["catch_missed"].isna()
+    if unknown.any():
+        who = listed(people["participant"][unknown])
+        raise InputError(f"Status or catch_missed is blank for {who}. Fill it in, or export again.")
     status = people["status"].astype("str").map(_STATUSES)
     for reason in _STATUSES.values():
         if (status == reason).any() or reason == _STATUSES["timed_out"]:

@@ -152,6 +152,17 @@ def test_every_run_of_someone_who_finished_twice_goes(spam, by_hand):
     assert list(again["participant"]) == twice
 
 
+def test_an_edited_status_is_read_or_refused(spam, by_hand):
+    def kept(status):
+        people = spam.participants.replace({"status": {"completed": status}})
+        return len(clean(replace(spam, participants=people), scope_of(spam).cleaning).participants)
+
+    assert kept("COMPLETED ") == len(by_hand[0])
+    for status, message in ("done", "not one of its levels"), (None, "is blank for S0"):
+        with pytest.raises(sageadvice.InputError, match=message):
+            kept(status)
+
+
 def test_changes_to_the_plan_are_run_and_marked(spam, tmp_path, undrawn):
     settings = spam_settings()
     planned = settings["analyses"]
