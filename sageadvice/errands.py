@@ -59,8 +59,15 @@ def demographics(study: "StoredStudy", file: str) -> str:
     return "joined.csv"
 
 
+def deployment(study: "StoredStudy") -> str:
+    from sageadvice.deployments import stored_report
+
+    stored_report(study, Path("report"))
+    return shutil.make_archive("report", "zip", "report")
+
+
 ERRANDS: dict[str, Callable[..., object]] = {
-    errand.__name__: errand for errand in (export, report, reconcile, demographics)
+    errand.__name__: errand for errand in (export, report, reconcile, demographics, deployment)
 }
 
 

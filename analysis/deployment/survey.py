@@ -64,7 +64,7 @@ def with_survey(summary: Summary, held: Collected, key: str | None) -> StudySumm
         )
     if held.own_visits:
         notes.append(
-            f"Events from the researcher's own visits to the viewer, left out: {held.own_visits:,}. "
+            f"Events from the researcher's own use of the viewer, left out: {held.own_visits:,}. "
             "`count_own_visits = true` under [deployment] counts them."
         )
     return StudySummary(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 from stimuli.build import digest
 from stimuli.paths import inside, write_whole
@@ -43,7 +44,7 @@ def build_casebook(folder: Path, study: Study, model: Any = None) -> bytes | Non
         raise InputError(f"study.toml: {PLACE}: {folder} holds no {cases.file}. Copy it there.")
     kept = folder / "build" / f"cases-{recipe(study, cases, digest(source))}.npz"
     with naming(cases.file):
-        content = kept.read_bytes() if kept.is_file() else freeze_cases(source, study, model)
+        content = kept.read_bytes() if is_zipfile(kept) else freeze_cases(source, study, model)
         # Opening it checks the settings that the recipe leaves out.
         book = Casebook(study, content)
         if model is not None:

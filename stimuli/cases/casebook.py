@@ -1,6 +1,8 @@
 """The frozen cases, opened for questions that need no model."""
 
 import re
+from collections.abc import Iterable
+from functools import cache
 from io import BytesIO
 from math import isfinite, nan
 from pathlib import Path, PurePosixPath
@@ -20,6 +22,7 @@ from study.definition import Study
 from study.errors import InputError, listed, suggest
 from study.stimulus import MISSING, Item, Reason
 from study.tables import find_column, identifiers
+from study.version import fingerprint
 
 EVIDENCE_COLUMN = "evidence_{feature}"
 MOST_MATCHES = 200
@@ -91,15 +94,25 @@ class Casebook:
             else self.study.features[column.source].name or column.source
         )
 
-    def truths(self, recorded: dict[str, str]) -> Ints:
-        """Return each row's true label, -1 if unknown. A recorded one outranks the table's."""
+    def stamp(self, row: int) -> str | None:
+        """Tell apart the cases that have had one row number. A named case needs no stamp."""
+        if self.settings.id:
+            return None
+        held = [(c.source, self.raw(row, at)) for at, c in enumerate(self.columns) if not c.word]
+        return fingerprint([sorted(held), self.items.cell(row, self.settings.text)])
+
+    def truths(self, recorded: Iterable[tuple[str, str, str | None]]) -> Ints:
+        """Return each row's true label, or -1. A recorded (case, label, stamp) comes first."""
         truths = self.items.truths.copy()
-        spelt = {
-            label: option_position(label, self.items.settings) for label in {*recorded.values()}
-        }
-        for name, label in recorded.items():
-            if name in self.rows and spelt[label] >= 0:
-                truths[self.rows[name]] = spelt[label]
+        position = cache(lambda label: option_position(label, self.items.settings))
+        for name, label, stamp in recorded:
+            row = self.rows.get(name)
+            if (
+                row is not None
+                and position(label) >= 0
+                and stamp in (None, self.stamp(row) or stamp)
+            ):
+                truths[row] = position(label)
         return truths
 
     def item(self, row: int) -> Item:
@@ -156,7 +169,7 @@ class Casebook:
     def typed(self, feature: int, text: str) -> float:
         """Read a value that someone typed for a feature. Blank is missing."""
         column, text, name = self.columns[feature], text.strip(), self.feature_name(feature)
-        if column.kind == "number" and text not in ("", MISSING):
+        if column.kind == "number" and text.casefold() not in ("", MISSING.casefold()):
             try:
                 if isfinite(number := float(text)) and abs(number) < LARGEST:
                     return number

@@ -29,7 +29,8 @@ def collected(stored: StoredStudy, study: Study) -> Collected:
         columns=["analyst", "status", *scales],
     )
     labels = pd.DataFrame(
-        map(tuple, recorded_labels(stored).values()), columns=["case", "label", "analyst", "time"]
+        [row[:4] for row in recorded_labels(stored).values()],
+        columns=["case", "label", "analyst", "time"],
     )
     return Collected(
         launch=study.deployment.launch or datetime.fromtimestamp(first_stored(stored), UTC),

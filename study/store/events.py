@@ -17,7 +17,7 @@ from study.store.sign_in import token_hash
 from study.store.studies import StoredStudy
 
 # Where an event came from, unless a token posted it. No token's name holds a space.
-ANALYSTS_VISITS, OWN_VISITS = "the viewer", "own visits"
+VISITS = ANALYSTS_VISITS, OWN_VISITS = "the viewer", "own visits"
 LONGEST_NAME = 60
 
 
@@ -52,9 +52,15 @@ def events_by_source(study: StoredStudy) -> dict[str, int]:
         return {row[0]: row[1] for row in connection.execute(query)}
 
 
+def labels_logged(study: StoredStudy) -> int:
+    query = select(func.count()).select_from(events).filter_by(study=study.name, action="labelled")
+    with study.database.reading() as connection:
+        return connection.execute(query).scalar_one()
+
+
 def recorded_labels(study: StoredStudy) -> dict[str, Row[Any]]:
     """Return each case's latest `labelled` event. One with no value takes the label back."""
-    query = select(*events.c["case_name", "value", "analyst", "time"])
+    query = select(*events.c["case_name", "value", "analyst", "time", "event_id", "source"])
     query = query.filter_by(study=study.name, action="labelled").order_by("time", "digest")
     with study.database.reading() as connection:
         latest = {row.case_name: row for row in connection.execute(query)}

@@ -3,7 +3,17 @@
 import logging
 from datetime import UTC, datetime
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
+from flask import (
+    Blueprint,
+    abort,
+    current_app,
+    flash,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from werkzeug.exceptions import HTTPException
@@ -41,7 +51,7 @@ def render(template: str, **values: object) -> str:
         csrf_token=generate_csrf(),
         signed_in="researcher" in session,
         named=named,
-        PAGES=PAGES,
+        PAGES=PAGES | current_app.config.get("MORE_PAGES", {}),
         STANDINGS=STANDINGS,
         **{"version": site().first_version, **values},
     )

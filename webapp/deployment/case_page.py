@@ -128,6 +128,15 @@ class CasePage:
         self.sides = {"for": "first", "against": "second", "neither": "neither"}
         if not first_is_for:
             self.sides |= {"for": "second", "against": "first"}
+        options = book.study.options
+        others = [option for option in options if option != self.item.prediction]
+        self.stances = {
+            "for": f"For {self.item.prediction}",
+            "against": f"For {others[0]}"
+            if len(others) == 1
+            else f"Against {self.item.prediction}",
+            "neither": "No weight",
+        }
         self.weights = book.weights[row].astype(float)
         self.largest = float(np.abs(self.weights).max())
         self.decimals = decimals_for(self.largest)

@@ -29,8 +29,10 @@ def post_events() -> ResponseReturnValue:
     events, problems = [], []
     for row, written in posted_rows().items():
         try:
-            parse = Event.model_validate_json if type(written) is bytes else Event.model_validate
-            events.append(parse(written))
+            if isinstance(written, bytes):
+                events.append(Event.model_validate_json(written))
+            else:
+                events.append(Event.model_validate(written))
         except ValidationError as invalid:
             first = invalid.errors()[0]
             field = "".join(f"{str(name)[:40]}: " for name in first["loc"])

@@ -90,6 +90,6 @@ class Listing:
         return url_for("viewer.cases", **{**self.asked, "view": self.view, **changed})  # type: ignore[arg-type]
 
     def unseen(self) -> tuple[int, int]:
-        """Count the errors among labelled cases that the model did not train on, and those cases."""
+        """Count the errors on labelled cases that the model never saw, and those cases."""
         fair = (self.truths >= 0) & ~self.book.trained
         return int((self.wrong & fair).sum()), int(fair.sum())

@@ -5,10 +5,11 @@ from contextlib import suppress
 from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any
 
-from flask import abort, current_app
+from flask import abort, current_app, g
 
 from study.errors import InputError
 from study.store.casebooks import casebook_edition, stored_casebook
+from study.store.events import VISITS, labels_logged, recorded_labels
 from study.store.studies import StoredStudy
 from study.version import Version
 from webapp.screens import Screens
@@ -16,7 +17,7 @@ from webapp.screens import Screens
 if TYPE_CHECKING:
     from stimuli.cases.asking import Oracle
 
-# Two threads that import scikit-learn or pandas at once can each meet the other's half-made modules.
+# Two threads that import pandas at once can each meet the other's half-made modules.
 one_import_at_a_time = Lock()
 
 
@@ -30,6 +31,7 @@ class Opened:
         version, content = stored_casebook(stored)
         self.book: Casebook = Casebook(version.study, content)
         self.screens = Screens(Version(study=self.book.study, texts={}))
+        self.stored, self._labelled = stored, (0, self.book.items.truths)
         self.why_no_what_if = ""
         self._oracle: Oracle | None = None
         self._fitting = Thread(target=self._fit, args=(model,), daemon=True)
@@ -47,6 +49,17 @@ class Opened:
         except Exception:
             logging.getLogger("sageadvice").exception("The model could not be loaded.")
             self.why_no_what_if = "The model could not be loaded. The server's log says why."
+
+    def truths(self) -> "Ints":
+        """Return each case's true label, with those that have been recorded since."""
+        count, truths = self._labelled
+        if (now := labels_logged(self.stored)) != count:
+            truths = self.book.truths(
+                (name, event.value, event.event_id if event.source in VISITS else None)
+                for name, event in recorded_labels(self.stored).items()
+            )
+            self._labelled = now, truths
+        return truths
 
     def oracle(self) -> "Oracle":
         self._fitting.join()
@@ -75,5 +88,8 @@ class Shelf:
 
 
 def opened() -> Opened:
-    shelf: Shelf = current_app.extensions["shelf"]
-    return shelf.current() or abort(404, "This study has no [deployment.cases], so no viewer.")
+    """Return the same cases throughout a request."""
+    if "opened" not in g:
+        g.opened = current_app.extensions["shelf"].current()
+    held: Opened | None = g.opened
+    return held or abort(404, "This study has no [deployment.cases], so no viewer.")

@@ -1,7 +1,7 @@
 """The viewer's addresses."""
 
 import logging
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from flask import Blueprint, abort, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
@@ -11,14 +11,10 @@ from werkzeug.exceptions import HTTPException
 from study.errors import InputError, suggest
 from study.store.analysts import RESEARCHER, analyst_with
 from study.store.database import Unavailable
-from study.store.events import recorded_labels
 from webapp.admin.access import is_researcher
 from webapp.deployment.shelf import opened
 from webapp.deployment.visitors import let_in, log_use, visitor
 from webapp.site import site
-
-if TYPE_CHECKING:
-    from stimuli.probing import Ints
 
 PREFIX = "/viewer/"
 OPEN_TO_ALL = {"viewer.static", "viewer.analysts_door", "viewer.researchers_door"}
@@ -90,7 +86,7 @@ def cases() -> ResponseReturnValue:
     book = opened().book
     from webapp.deployment.listing import Listing
 
-    listing = Listing(book, truths(), request.args)
+    listing = Listing(book, opened().truths(), request.args)
     return render("cases", book=book, listing=listing), 422 if listing.problem else 200
 
 
@@ -107,7 +103,7 @@ def case(name: str) -> str:
     held, row = opened(), row_of(name)
     from webapp.deployment.case_page import CasePage
 
-    page = render("case", held=held, book=held.book, case=CasePage(held, row, truths()))
+    page = render("case", held=held, book=held.book, case=CasePage(held, row, held.truths()))
     # A browser may fetch a page that nobody then looks at.
     if request.method == "GET" and "prefetch" not in request.headers.get("Sec-Purpose", ""):
         try:
@@ -137,11 +133,11 @@ def what_if() -> dict[str, object]:
 
 @viewer.post(f"{PREFIX}label")
 def label() -> dict[str, object]:
-    given, options = posted(Label), opened().book.study.options
-    row_of(given.case)
+    given, book = posted(Label), opened().book
+    options, row = book.study.options, row_of(given.case)
     if given.label is not None and given.label not in options:
         raise InputError(f'"{given.label}" is not a label. {suggest(given.label, options)}')
-    log_use(given.case, "labelled", value=given.label)
+    log_use(given.case, "labelled", value=given.label, id=book.stamp(row))
     return {"label": given.label}
 
 
@@ -158,15 +154,10 @@ def row_of(name: str) -> int:
     return row
 
 
-def truths() -> "Ints":
-    recorded = recorded_labels(site().stored)
-    return opened().book.truths({name: event.value for name, event in recorded.items()})
-
-
 @viewer.app_template_filter("share")
 def percent(share: float) -> str:
-    """Keep 69.6% from reading as the 70% that it falls short of, and 99.8% as certainty."""
-    return f"{int(share * 1000 + 1e-6) / 10:g}%"
+    """Keep 99.97% from reading as certainty."""
+    return f"{min(round(float(share) * 100, 1), 99.9 if share < 1 - 1e-6 else 100):g}%"
 
 
 @viewer.errorhandler(HTTPException)

@@ -40,7 +40,7 @@ def let_in(key: str, address: str) -> Response:
     return response
 
 
-def log_use(case: str, *actions: Action, value: str | None = None) -> None:
+def log_use(case: str, *actions: Action, **details: str | None) -> None:
     now, analyst = datetime.now(UTC), g.visitor
-    events = [Event(time=now, case=case, analyst=analyst, action=a, value=value) for a in actions]
+    events = [Event(time=now, case=case, analyst=analyst, action=a, **details) for a in actions]
     add_events(site().stored, events, OWN_VISITS if analyst == RESEARCHER else ANALYSTS_VISITS)

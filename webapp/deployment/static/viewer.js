@@ -57,6 +57,7 @@ function askWhatIf(table) {
     if (turn !== latest) return;
     answer.textContent = said;
     panel.ariaBusy = null;
+    if (table.contains(document.activeElement)) document.activeElement.scrollIntoView({ block: "nearest" });
   }
   function update(pause) {
     clearTimeout(timer);
