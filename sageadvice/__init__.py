@@ -38,6 +38,8 @@ _HOMES = {
     "mixed": "sageadvice.statistics",
     "reliance": "sageadvice.statistics",
     "read_table": "study.tables",
+    "invite": "sageadvice.inviting",
+    "token": "sageadvice.inviting",
     "deployment": "sageadvice.deployments",
 }
 __all__ = sorted(_HOMES)
