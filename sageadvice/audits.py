@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
 from analysis.audit import write_report
@@ -81,7 +82,12 @@ def _new_rows(items: ItemTable, table: pd.DataFrame) -> tuple[list[str], Floats]
     names = (
         identifiers(table, named).astype("str").fillna("") if named and has_names else table.index
     )
-    return [str(name) for name in names], items.encoding.values(table)
+    values = items.encoding.values(table)
+    # A line without any feature, such as a remark under the table, is not a case.
+    cases = np.flatnonzero(~np.isnan(values).all(axis=1))
+    if not len(cases):
+        raise InputError("no row has a value for any feature.")
+    return [str(name) for name in np.asarray(names)[cases]], values[cases]
 
 
 def _experts(table: pd.DataFrame) -> pd.DataFrame:

@@ -63,6 +63,7 @@ def expert_overlap(weights: pd.DataFrame, experts: pd.DataFrame) -> pd.DataFrame
             f"The experts' table: data row {listed(np.flatnonzero(blank) + 1)} lacks an item, "
             "a class, an attribute or a number of votes."
         )
+    experts["attribute"] = experts["attribute"].astype("str").str.strip().str.casefold()
     for column in ("item", "class", "feature"):
         experts[column] = _matched(experts[column], weights[column])
     supporting = weights[weights["weight"] > 0].sort_values("weight", ascending=False)

@@ -72,6 +72,7 @@ def trust(table: pd.DataFrame) -> Figure:
             if measure == "extrapolation" and table[measure].max() > 10:
                 # A few wild rows must not squeeze all the others onto the line.
                 axes.set_xscale("symlog", linthresh=1)
+                axes.set_xlim(table[measure].min() - 0.3, 3 * table[measure].max())
                 axes.xaxis.set_major_locator(FixedLocator([0, *1000.0 ** np.arange(14)]))
                 axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             axes.set_xlabel(MEASURES[measure])

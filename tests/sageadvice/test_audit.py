@@ -90,6 +90,11 @@ def test_the_spam_studys_flipped_advice_gives_itself_away(tmp_path):
     ("option", "table", "message"),
     [
         ("new", {"signal": [1], "nois": [2]}, "(?s)new: .*'noise'"),
+        (
+            "new",
+            dict.fromkeys(["signal", "noise", HOSTILE, "colour"], (None,)),
+            "no row has a value",
+        ),
         ("new", {}, "new: the table is empty"),
         ("experts", {"item": ["1"], "attribute": ["x"]}, "(?s)experts: .*'class'"),
         (
