@@ -14,6 +14,7 @@ _HOMES = {
     "init": "sageadvice.starting",
     "use_model": "sageadvice.starting",
     "check": "sageadvice.checking",
+    "schema": "sageadvice.describing",
     "serve": "sageadvice.serving",
     "simulate": "sageadvice.simulating",
     "power": "sageadvice.planning",

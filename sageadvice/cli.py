@@ -9,9 +9,23 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 import typer
+from typer.core import TyperGroup
 
 from sageadvice import commands
 from study.errors import InputError
+
+# As a researcher meets them: the study, its data, any table, then deployments.
+ORDER = (
+    *("demo", "init", "check", "audit", "simulate", "power", "serve", "sign-in"),
+    *("pay", "reconcile", "erase", "backup", "restore", "export", "analyze"),
+    *("anova", "mixed", "reliance", "deployment", "invite", "token", "schema"),
+)
+
+
+class InWorkingOrder(TyperGroup):
+    def list_commands(self, _: object) -> list[str]:
+        return sorted(self.commands, key=ORDER.index)
+
 
 app = typer.Typer(
     help="User studies of machine-learning explanations, from stimuli to statistics.",
@@ -19,6 +33,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"max_content_width": 100},
+    cls=InWorkingOrder,
 )
 for module in iter_modules(commands.__path__, "sageadvice.commands."):
     if group := getattr(import_module(module.name), "app", None):

@@ -1,0 +1,50 @@
+import os
+import re
+import subprocess
+import sys
+from urllib.request import urlopen
+
+import sageadvice
+
+
+def python(code, **options):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+
+
+def test_help_imports_nothing_heavy():
+    loaded = python("import sys, sageadvice.cli; print(*sys.modules)").stdout.split()
+    assert "sageadvice.commands.analyze" in loaded
+    assert {"numpy", "pandas", "sqlalchemy", "flask", "sklearn"}.isdisjoint(loaded)
+
+
+def test_a_script_that_hides_one_of_our_packages_is_named(tmp_path):
+    (tmp_path / "analysis.py").write_text("import sageadvice", encoding="utf-8")
+    done = subprocess.run(
+        [sys.executable, "analysis.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "analysis.py hides sageadvice's own `analysis` package. Rename it" in done.stderr
+
+
+def test_a_folder_that_is_no_study_gets_one_clear_line(cli, tmp_path):
+    done = cli("export", tmp_path, "--out", tmp_path / "out", ok=False)
+    assert re.fullmatch(r"Error: .* holds no study\.toml\. .*init DIR\n", done.stderr)
+
+
+def test_the_demo_runs_twice_and_leaves_another_database_alone(tmp_path):
+    other = tmp_path / "real.sqlite"
+    environment = os.environ | {"SAGEADVICE_DATABASE_URL": f"sqlite:///{other}"}
+    for _ in range(2):
+        command = [sys.executable, "-m", "sageadvice", "demo", "--port", "0"]
+        with subprocess.Popen(
+            command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True
+        ) as demo:
+            try:
+                link = next(line for line in demo.stdout if "Participants:" in line).split()[-1]
+                with urlopen(link, timeout=60) as page:
+                    assert b"Spam or not spam?" in page.read()
+            finally:
+                demo.terminate()
+    folder = tmp_path / "sageadvice-demo"
+    assert len(sageadvice.export(folder, simulated=True).participants) == 222
+    assert "Simulated data" in (folder / "report/report.html").read_text("utf-8")
+    assert not other.exists()
