@@ -8,11 +8,11 @@ tables/spambase/spambase.csv.gz, mail/spam and mail/ham, or set SAGEADVICE_REFER
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from measuring import python, sageadvice
 
 ROUNDS = 3
 # The same forest on as many rows, and SHAP for as many items as the study shows.
@@ -32,16 +32,13 @@ def seconds(*arguments: object, remove: Path | None = None) -> float:
     for _ in range(ROUNDS):
         if remove:
             shutil.rmtree(remove, ignore_errors=True)
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
+        times.append(python(*arguments).seconds)
     return min(times)
 
 
 def spambase(data: Path, scratch: Path) -> tuple[float, float]:
     table, study = data / "tables/spambase/spambase.csv.gz", scratch / "spambase"
-    command = [sys.executable, "-m", "sageadvice", "init", study, "--table", table]
-    subprocess.run([*command, "--label", "spam"], check=True, capture_output=True)
+    sageadvice("init", study, "--table", table, "--label", "spam")
     ours = seconds("-m", "sageadvice", "check", study, remove=study / "build")
     return ours, seconds("-c", BARE, table)
 

@@ -7,12 +7,11 @@ Both run as whole processes. The goal is at most twice the time of pandas, in un
 
 import json
 import multiprocessing
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from measuring import python, sageadvice
 
 LAUNCH = "2021-07-01T00:00:00Z"
 ROUNDS = 3
@@ -71,19 +70,6 @@ def write_log(path: Path, rows: int, promoted_share: float) -> None:
         )
 
 
-def run(*arguments: object) -> tuple[float, float, bytes]:
-    """Return a Python process's seconds, its peak memory in MiB, and what it printed."""
-    command = [sys.executable, *map(str, arguments)]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    mebibytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - started, mebibytes, printed
-
-
 def main(rows: int) -> None:
     print(
         f"{'log':<28}{'rows':>10}{'events':>8}{'ours s':>8}{'pandas s':>10}{'ratio':>7}{'MiB':>6}"
@@ -98,8 +84,8 @@ def main(rows: int) -> None:
             options = "--launch", LAUNCH, "--mapping", mapping, "--json"
             ours, theirs = [], []
             for _ in range(ROUNDS):
-                ours.append(run("-m", "sageadvice", "deployment", path, *options))
-                theirs.append(run("-c", f"import sys, pandas as pd; {reading}", path))
+                ours.append(sageadvice("deployment", path, *options))
+                theirs.append(python("-c", f"import sys, pandas as pd; {reading}", path))
             seconds, peer, memory = min(ours)[0], min(theirs)[0], max(each[1] for each in ours)
             summary = json.loads(ours[0][2])
             met = seconds <= MOST_RATIO * peer and memory < MOST_MIB
