@@ -1,17 +1,11 @@
 """`check`: is the study sound, and what is its design?"""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from stimuli.build import build_version
 from stimuli.cases.building import build_casebook
 from stimuli.overview import Overview
-
-if TYPE_CHECKING:
-    # That module loads the database's libraries, which would double the time of a check.
-    from sageadvice.opening import Folder
+from study.folder import Folder
 
 
 def check(folder: Folder, *, out: Folder | None = None) -> Overview:

@@ -17,12 +17,10 @@ from stimuli.build import ESTIMATOR_FILE
 from stimuli.drafting.bundled import TABLES, TEMPLATES, templates
 from stimuli.paths import write_whole
 from study.errors import InputError, listed, suggest
-from study.folder import STUDY_FILE, load_study, read_text
+from study.folder import STUDY_FILE, Folder, load_study, read_text
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from sageadvice.opening import Folder
 
 IGNORED = (
     "# Stimuli can be rebuilt, and participants' data must stay private.\nbuild/\ndata/\nreport/\n"

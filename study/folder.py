@@ -2,6 +2,7 @@
 
 import tomllib
 from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from study.rules import problems
 STUDY_FILE = "study.toml"
 TEXTS = ("consent", "instructions", "debrief")
 MAX_FILE_BYTES = 2_000_000
+
+Folder = str | PathLike[str]
 
 
 def load_study(folder: Path) -> Study:
