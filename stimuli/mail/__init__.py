@@ -2,9 +2,11 @@
 
 import logging
 import mailbox
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from hashlib import sha256
+from itertools import takewhile
 from pathlib import Path
 
 import pandas as pd
@@ -76,15 +78,23 @@ def _in_file(file: Path, name: str) -> Iterator[tuple[str, bytes | str]]:
         yield name, "it is not a file"
         return
     with file.open("rb") as opened:
-        is_mbox = opened.read(5) == b"From " and file.suffix.lower() != ".eml"
-    if is_mbox:
-        with closing(mailbox.mbox(file, create=False)) as box:
-            for key in box.iterkeys():
-                yield f"{name} #{int(key) + 1}", box.get_bytes(key)
+        start = opened.read(100).removeprefix(BOM_UTF8).lstrip()
+    if start.startswith(b"From ") and file.suffix.lower() != ".eml":
+        for number, content in enumerate(_in_mbox(file), 1):
+            yield f"{name} #{number}", content
     elif file.stat().st_size > MAX_MESSAGE_BYTES:
         yield name, f"it is over {MAX_MESSAGE_BYTES // 10**6} MB"
     else:
         yield name, file.read_bytes()
+
+
+def _in_mbox(file: Path) -> Iterator[bytes]:
+    with file.open("rb") as opened, closing(mailbox.mbox(file, create=False)) as box:
+        # The library passes over a first message that follows a byte-order mark.
+        first = b"".join(takewhile(lambda line: not line.startswith(b"From "), opened))
+        if first.removeprefix(BOM_UTF8).strip():
+            yield first
+        yield from map(box.get_bytes, box.iterkeys())
 
 
 def _row(mail: Mail, label: str, source: str) -> dict[str, str]:

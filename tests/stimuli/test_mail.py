@@ -73,6 +73,10 @@ def test_subjects_are_decoded(header, subject):
         ("Ask ａ＠example．org or b [at] example.org", "Ask [address] or [address]"),
         ("At HTTP://10.0.0.1/a?b=1, Example.COM or shop.example/x", "At [link] [link] or [link]"),
         ("Call +1 (555) 010-0199 or 1-800-FLOWERS", "Call [phone] or [phone]"),
+        ("Ask jo at example dot org or jo(at)example(dot)org", "Ask [address] or [address]"),
+        ('Ask "Jo Vale"@example.org or jo%40example.org', "Ask [address] or [address]"),
+        ("At SHOP.XYZ or shop[.]example or пример.рф/a", "At [link] or [link] or [link]"),
+        ("Call 555 · 010 · 0199 or 555_010_0199", "Call [phone] or [phone]"),
         ("Dr.Quill paid $1,250,000 on 2002-08-22, e.g. v2.5", None),
     ],
 )
@@ -100,6 +104,14 @@ def test_an_mbox_is_read_like_a_folder_and_the_unreadable_are_named(tmp_path):
     assert [line.partition(":")[0] for line in unreadable] == [
         f"ham/2020/{name}.eml" for name in ("deep", "empty", "photo")
     ]
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"\r\n"])
+def test_an_mbox_saved_by_an_editor_loses_no_message(tmp_path, start):
+    content = b"".join(b"From - Mon Jan 1\n" + message(Subject=name) + b"\n" for name in "abc")
+    (tmp_path / "box").write_bytes(start + content.replace(b"\n", b"\r\n"))
+    table, unreadable = import_mail({"Spam": tmp_path / "box"})
+    assert (sorted(table.subject), unreadable) == (["a", "b", "c"], [])
 
 
 def test_mail_cannot_have_both_labels(tmp_path):
