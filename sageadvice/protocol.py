@@ -28,7 +28,7 @@ ADVICE = {
 WRONG_ADVICE = {
     "flipped": "On some trials the model's verdict is changed, and its explanation is kept.",
     "flipped_agreeing": "On some trials the model's verdict is changed, and shown with the item's "
-    "true weights toward that verdict, enlarged to the usual size.",
+    "true weights, chosen and resized to support that verdict as strongly as usual.",
     "real_errors": "Items are picked so that the model's own errors come at a fixed rate.",
 }
 SCREEN_STYLE = """

@@ -20,7 +20,7 @@ BUILD_FILE = "build/stimuli.json"
 PICTURES = "build/pictures"
 ESTIMATOR_FILE = "advice.json"
 # Raise this when the same folder would give other stimuli.
-FORMAT = 1
+FORMAT = 2
 
 
 class Build(Frozen):
@@ -36,12 +36,6 @@ def build_version(folder: Path) -> tuple[Version, dict[str, bytes]]:
         return Version(study=study, texts=texts), {}
     stimuli, pictures = _kept(folder, study) or _built(folder, study)
     return Version(study=study, texts=texts, stimuli=stimuli), pictures
-
-
-def is_fresh(folder: Path) -> bool:
-    """Say whether `build_version` would return at once, with nothing heavy imported."""
-    study = load_study(folder)
-    return study.items is None or _kept(folder, study) is not None
 
 
 def recipe(study: Study) -> str:

@@ -6,7 +6,7 @@ from math import inf
 
 from stimuli.advisers import Adviser
 from stimuli.items import ItemTable
-from study.advice import reasons_shown
+from study.advice import WEIGHED_DISPLAYS, reasons_shown
 from study.definition import Study
 from study.design import items_needed, items_step
 from study.errors import InputError
@@ -32,9 +32,12 @@ def flips_agreeing(settings: TrialSettings) -> bool:
     return settings.wrong_advice == "flipped_agreeing" and settings.advice_accuracy < 1
 
 
-def can_fill(item: Item, settings: TrialSettings) -> bool:
+def can_fill(item: Item, settings: TrialSettings, *, agreeing_only: bool) -> bool:
     """Say whether an item has what a condition shows. Rotation takes it through all of them."""
     usual = reasons_shown(item, item.prediction, settings)
+    weighed = settings.display in WEIGHED_DISPLAYS
+    if agreeing_only and weighed and sum(reason.weight for reason in usual) < 0:
+        return False
     if item.prediction == item.truth and flips_agreeing(settings):
         return 0 < len(usual) == len(reasons_shown(item, item.rival, settings))
     return bool(usual)
@@ -92,9 +95,12 @@ class Chooser:
             batch = max(count - len(pool.fit), pool.tried // 4)
             rows = pool.rows[pool.tried : pool.tried + batch]
             pool.tried += len(rows)
-            made = self._made(rows)
-            pool.fit += [item for item in made if all(can_fill(item, c) for c in self.conditions)]
+            pool.fit += filter(self._fits, self._made(rows))
         return pool.fit[:count]
+
+    def _fits(self, item: Item) -> bool:
+        only = self.items.settings.agreeing_only
+        return all(can_fill(item, each, agreeing_only=only) for each in self.conditions)
 
     def _made(self, rows: list[int]) -> list[Item]:
         items, options = self.items, self.study.options
@@ -185,9 +191,10 @@ class Chooser:
         )
         if len(pool.fit) == len(pool.rows):
             return f"{line}."
-        agreeing = [each.features for each in self.conditions if flips_agreeing(each)]
-        if agreeing and not error:
-            lack = f"{max(agreeing)} weights toward the other verdict, for `flipped_agreeing`"
+        if not error and any(map(flips_agreeing, self.conditions)):
+            lack = "enough weights toward the other verdict, for `flipped_agreeing`"
+        elif self.items.settings.agreeing_only:
+            lack = "weights that add up toward its verdict, for `agreeing_only`"
         else:
             lack = "an explanation that every display can show"
         return f"{line}, and {len(pool.fit)} of those have {lack}."

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from stimuli.features import Encoding, is_yes_no, learn_encoding, yes_no
+from stimuli.gaps import UNLABELLED, with_gaps_blank
 from stimuli.paths import inside
 from stimuli.probing import Flags, Floats, Ints
 from study.definition import Study
@@ -85,7 +86,7 @@ def items_table(path: Path) -> pd.DataFrame:
     for name, cells in table.items():
         if cells.dtype == "str" and cells.str.startswith("'").any():
             table[name] = cells.map(unguarded, na_action="ignore")
-    return table
+    return with_gaps_blank(table)
 
 
 def items_of(study: Study) -> Items:
@@ -144,7 +145,7 @@ def option_positions(table: pd.DataFrame, column: str, settings: Items) -> Ints:
     cells = levels(table, column)
     found = [option_position(name, settings) for name in cells.cat.categories]
     positions: Ints = np.array([*found, -1])[cells.cat.codes.to_numpy()]
-    if (unknown := (positions < 0) & cells.notna().to_numpy()).any():
+    if (unknown := (positions < 0) & (cells.notna() & ~cells.isin(UNLABELLED)).to_numpy()).any():
         known = listed(settings.label_values or settings.options, 12)
         raise InputError(
             f"Column {column!r} must hold one of {known}, but see "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from study.advice import reasons_shown
+from study.advice import WEIGHED_DISPLAYS, reasons_shown
 from study.balance import exposure, imbalances, is_wrong, lists_of
 from study.definition import named
 from study.errors import listed
@@ -21,7 +21,6 @@ EXPOSURE_NOTE = (
     "Trials and wrong advice are counted for one person. The last two columns count the lists that "
     "show each item in that cell, with right (or no) advice and with wrong advice."
 )
-WEIGHED_DISPLAYS = ("graph", "table", "words")
 ACCURACIES = {
     "training_accuracy": "on the training rows",
     "held_out_accuracy": "on held-out rows",
@@ -195,8 +194,10 @@ class Overview:
                 f"and {right:.1%} of right ones"
             )
             if wrong - right > TELLING_GAP:
-                other = "real_errors" if kind == "flipped_agreeing" else "flipped_agreeing"
-                yield f'Wrong advice ({kind}) gives itself away: {measure}. "{other}" avoids this.'
+                remedy = '`wrong_advice = "flipped_agreeing"`'
+                if kind == "real_errors":
+                    remedy = "`agreeing_only = true` under [items]"
+                yield f"Wrong advice ({kind}) gives itself away: {measure}. {remedy} avoids this."
                 continue
             yield f"Wrong advice ({kind}) is not betrayed by its explanation: {measure}."
             wrong, right = (shares[f"mixed_when_{side}"] or 0 for side in ("wrong", "right"))

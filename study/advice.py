@@ -11,6 +11,7 @@ from study.stimulus import Item, Reason
 # Vowel signs and accents are not \w, but belong to their word.
 _MARKS = "".join(c for c in map(chr, range(0x300, 0x1100)) if unicodedata.category(c)[0] == "M")
 WORD = re.compile(rf"\w[\w{_MARKS}]*(?:['’]\w+)?")
+WEIGHED_DISPLAYS = ("graph", "table", "words")
 
 
 def reasons_shown(item: Item, verdict: str, settings: TrialSettings) -> list[Reason]:
@@ -23,12 +24,20 @@ def reasons_shown(item: Item, verdict: str, settings: TrialSettings) -> list[Rea
         return reasons
     if verdict == item.prediction or settings.wrong_advice != "flipped_agreeing":
         return reasons[: settings.features]
-    # True reasons for a false verdict are weak, and short bars would give the trial away.
-    agreeing = [reason for reason in reasons if reason.weight > 0]
-    sizes = reasons_shown(item, item.prediction, settings)
+    return _shaped_like(reasons_shown(item, item.prediction, settings), reasons)
+
+
+def _shaped_like(usual: list[Reason], reasons: list[Reason]) -> list[Reason]:
+    """Fill each line of the usual explanation with the strongest reason that truly points its way.
+
+    Short bars would give a wrong verdict away, and so would bars that never oppose it.
+    """
+    supporting = (reason for reason in reasons if reason.weight > 0)
+    opposing = (reason for reason in reasons if reason.weight < 0)
     return [
-        reason.model_copy(update={"weight": abs(size.weight), "precision": size.precision})
-        for reason, size in zip(agreeing, sizes, strict=False)
+        reason.model_copy(update={"weight": line.weight, "precision": line.precision})
+        for line in usual
+        if (reason := next(opposing if line.weight < 0 else supporting, None))
     ]
 
 

@@ -56,10 +56,8 @@ def init(
     )
     study, name = load_study(made), quote(str(folder))
     trials = study.per_option * len(study.options)
-    lines = [
-        f"Made {folder}"
-        + (f": {trials} trials, answered {' or '.join(study.options)}." if trials else ".")
-    ]
+    size = f": {trials} trials, with the answers {', '.join(study.options)}" if trials else ""
+    lines = [f"Made {folder}{size}."]
     if study.items and not study.items.reviewed:
         lines.append(
             f"This is real mail. Review {study.items.file} and set `reviewed = true` in "

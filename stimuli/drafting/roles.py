@@ -11,6 +11,7 @@ import pandas as pd
 from stimuli.columns import ColumnAdviser, weight_column
 from stimuli.drafting.draft import Draft
 from stimuli.features import MOST_CATEGORIES, TRUTH, learn_column
+from stimuli.gaps import UNLABELLED
 from stimuli.items import ItemTable, numbers_rows, perfect_predictors, read_items
 from stimuli.pictures import SUFFIXES
 from study.errors import InputError, listed
@@ -21,7 +22,10 @@ FEWEST_ROWS = 5
 MOST_SHOWN = 6
 UNTELLING = {"class", "label", "target", "y", "outcome", "result", "category", "truth", "answer"}
 NEGATIVE = re.compile(r"(not?|non)\b.*|ham|benign|negative|normal|healthy|legit(imate)?|clean|0|-1")
-NAMES_ROWS = re.compile(r"(.*[ _.-])?id|index|row|unnamed.*", re.IGNORECASE)
+NAMES_ROWS = re.compile(
+    r"(?i:(.*[ _.-])?(id|no\.?|nr|number|code|key|#)|index|row.?(names?)?|unnamed.*)"
+    r"|.*(ID|[a-z]Id|[a-z]No|[a-z]Number)|(?i:(case|user|patient|subject|customer|record)id)"
+)
 
 tell = logging.getLogger("sageadvice").info
 
@@ -34,6 +38,9 @@ def readable(column: str) -> str:
 def options_of(table: pd.DataFrame, label: str) -> tuple[list[str], list[str]]:
     """Return the answers, the positive one first, and the table's spellings if they differ."""
     counts = levels(table, label).value_counts(sort=False)
+    for mark in counts.index.intersection(UNLABELLED):
+        tell("The label %r is read as missing. If it is a class, add it to `options`.", mark)
+        counts = counts.drop(mark)
     values = [str(value) for value in counts.index]
     if not 2 <= len(values) <= MOST_OPTIONS:
         holds = f"only {values[0]!r}" if len(values) == 1 else f"{len(values):,} different values"

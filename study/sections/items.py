@@ -43,6 +43,10 @@ class Items(Section):
     choose: Literal["random", "hardest"] = Field(
         default="random", description="Pick items at random, or nearest the decision boundary."
     )
+    agreeing_only: bool = Field(
+        default=False,
+        description="Skip items whose weights, as shown, add up against the model's own verdict.",
+    )
     reviewed: bool = Field(
         default=True, description="While false, the study can be previewed but not go live."
     )

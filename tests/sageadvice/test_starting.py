@@ -56,7 +56,9 @@ def test_the_commands_print_the_design_and_the_protocol_holds_every_screen(spam,
 def test_other_templates_hide_wrong_advice_and_reach_their_analyses(tmp_path, template):
     found = sageadvice.check(sageadvice.init(tmp_path, template)).to_dict()
     (shares,) = found["giveaway"].values()
-    assert shares["contradicted_when_wrong"] < 0.2
+    assert shares["contradicted_when_wrong"] == shares["contradicted_when_right"] == 0
+    if template == "spam-decide-first":
+        assert shares["mixed_when_wrong"] == shares["mixed_when_right"] > 0
     assert found["balanced"]
     assert ("confounded" in " ".join(found["findings"])) == (template == "tumours")
     sageadvice.simulate(tmp_path, participants=30)
@@ -76,6 +78,13 @@ def test_a_table_runs_at_once_and_its_odd_columns_are_pointed_out(tmp_path, capl
     assert list(study.features) == [*FEATURES, "closed"]
     assert "closed" not in study.items.show
     assert "perfectly from each of: closed" in " ".join(overview.findings())
+
+
+def test_an_id_is_neither_learnt_from_nor_shown(tmp_path):
+    table = loans(60).assign(RespondentID=[n * 7919 % 10007 for n in range(60)])
+    study = load_study(sageadvice.init(tmp_path, table=table, label="label"))
+    assert study.items.id == "RespondentID"
+    assert list(study.features) == list(study.items.show) == FEATURES
 
 
 def test_three_classes_and_a_tiny_table(tmp_path):
@@ -153,4 +162,4 @@ def test_real_data_reaches_a_report_with_no_edit(reference_data, tmp_path, sourc
     sageadvice.simulate(tmp_path, participants=12)
     sageadvice.analyze(tmp_path, out=tmp_path / "report", simulated=True)
     anova = pd.read_csv(tmp_path / "report" / "tables" / "anova.csv")
-    assert set(anova["analysis"]) == {"accuracy", "reliance", "rt"}
+    assert set(anova["analysis"]) == {"accuracy", "rt", "right_advice", "wrong_advice"}

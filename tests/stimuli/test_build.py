@@ -14,7 +14,7 @@ import pytest
 import shap
 from PIL import Image
 
-from stimuli.build import build_version, is_fresh
+from stimuli.build import build_version
 from stimuli.models import FAMILIES
 from stimuli.refitting import refit, stimulus_rows
 from study.advice import highlighted, reasons_shown
@@ -44,16 +44,22 @@ def test_a_rebuild_keeps_the_design_and_another_seed_does_not(tmp_path):
     assert built(tmp_path, loans(), seed=2).design != first.design
 
 
-def test_wording_is_no_reason_to_rebuild_but_items_and_damage_are(tmp_path):
+def test_wording_is_no_reason_to_rebuild_but_items_and_damage_are(tmp_path, caplog):
+    def rebuilds():
+        caplog.clear()
+        with caplog.at_level("INFO", "sageadvice"):
+            build_version(tmp_path)
+        return "Fitting" in caplog.text
+
     design = built(tmp_path, loans(), {"show": {"debt": "Debt"}}).design
     edit(tmp_path, '"Debt"', '"What is owed"')
     edit(tmp_path, "[features.age]", '[features.age]\nname = "Years"')
-    assert is_fresh(tmp_path)
+    assert not rebuilds()
     (tmp_path / "build" / "stimuli.json").write_text("{", encoding="utf-8")
-    assert not is_fresh(tmp_path)
+    assert rebuilds()
     assert build_version(tmp_path)[0].design == design
     edit(tmp_path, "west", "east", "items.csv")
-    assert not is_fresh(tmp_path)
+    assert rebuilds()
 
 
 def test_checking_a_built_study_loads_nothing_heavy(tmp_path):
@@ -107,15 +113,42 @@ def test_a_model_that_differs_from_the_frozen_one_is_noticed(tmp_path):
         stimulus_rows(other, version.stimuli)
 
 
-def test_agreeing_advice_has_true_reasons_of_the_usual_size(tmp_path):
-    trial = {"features": 2, "advice_accuracy": "1/2", "wrong_advice": "flipped_agreeing"}
+def test_agreeing_advice_has_true_reasons_and_the_bars_of_right_advice(tmp_path):
+    trial = {"features": 3, "advice_accuracy": "1/2", "wrong_advice": "flipped_agreeing"}
     version = built(tmp_path, loans(), trial=trial)
-    settings = version.study.conditions[0][0]
+    settings, opposed = version.study.conditions[0][0], 0
     for item in version.stimuli.items:
         wrong, right = (reasons_shown(item, v, settings) for v in (item.rival, item.prediction))
-        assert [reason.weight for reason in wrong] == [abs(reason.weight) for reason in right]
+        assert [reason.weight for reason in wrong] == [reason.weight for reason in right]
         true = {reason.feature: reason.weight for reason in item.reasons["shap"][item.prediction]}
-        assert all(true[reason.feature] < 0 for reason in wrong)
+        assert all(true[reason.feature] * reason.weight < 0 for reason in wrong)
+        opposed += any(reason.weight < 0 for reason in wrong)
+    assert opposed
+
+
+def test_items_whose_weights_contradict_the_model_can_be_skipped(tmp_path):
+    def contradicted(only):
+        trial = {"features": 1, "advice_accuracy": "3/4", "wrong_advice": "real_errors"}
+        items = {"per_option": 24, "agreeing_only": only}
+        version = built(tmp_path, loans(900), items, trial=trial)
+        return [i for i in version.stimuli.items if i.reasons["shap"][i.prediction][0].weight < 0]
+
+    assert contradicted(only=False)
+    assert not contradicted(only=True)
+
+
+@pytest.mark.parametrize("mark", ["?", "NA"])
+def test_marks_for_missing_values_are_read_like_blanks(tmp_path, mark):
+    table = loans()
+    table.loc[::9, "owner"] = table.loc[::40, "label"] = None
+    blank = built(tmp_path, table)
+    table.to_csv(tmp_path / "items.csv", index=False, na_rep=mark)
+    assert build_version(tmp_path)[0].stimuli == blank.stimuli
+
+
+def test_na_stays_a_category_in_a_file_whose_gaps_are_blank(tmp_path):
+    version = built(tmp_path, loans().assign(region=["NA", "EU"] * 120), {"show": {"region": "In"}})
+    assert {item.shown["region"] for item in version.stimuli.items} == {"NA", "EU"}
 
 
 def test_real_errors_are_the_models_own(tmp_path):
@@ -250,9 +283,9 @@ def test_a_picture_must_exist_inside_the_folder(pictured):
         ),
         (
             {},
-            {},
+            {"per_option": 60},
             {"trial": {"features": 6, "advice_accuracy": 0.5, "wrong_advice": "flipped_agreeing"}},
-            "0 of those have 6 weights toward the other verdict",
+            "of those have enough weights toward the other verdict",
         ),
         ({}, {"text": "region"}, {"trial": {"features": 1, "display": "words"}}, "reads no words"),
     ],
