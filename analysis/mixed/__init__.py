@@ -1,4 +1,8 @@
-"""Trial-level linear and logistic mixed models, written as lme4 formulas."""
+"""Trial-level linear and logistic mixed models, written as lme4 formulas.
+
+There are two fitters. glmm (`engine`) estimates correlations between random effects, and always
+does. Ours (`scoring` and `crossed`) never does, and fits the rest and the report's models.
+"""
 
 from analysis.mixed.models import MixedModel, mixed
 

@@ -60,6 +60,12 @@ def code_terms(
     return coded
 
 
+def independent(columns: Floats) -> bool:
+    """Say whether no column, of several on one scale, can be made from the others."""
+    sizes = np.linalg.eigvalsh(columns.T @ columns)
+    return bool(sizes[0] > 1e-10 * sizes[-1])
+
+
 def _width(values: pd.Series) -> int:
     return len(values.cat.categories) - 1 if is_factor(values) else 1
 

@@ -2,14 +2,13 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.f_tests import Floats
 from analysis.mixed.design import INTERCEPT
+from analysis.mixed.estimates import Estimates, Grouping
 from study.errors import InputError
 
 _CAUTIONS = {
@@ -26,36 +25,6 @@ _CAUTIONS = {
     "precision_limited": "The outcome is too large for full precision. Rescale it.",
     "pirls_exhausted": "The last step of the fit did not finish, so the estimates may be off.",
 }
-
-
-@dataclass(frozen=True)
-class Grouping:
-    name: str
-    members: pd.Series  # a number for each row
-    slopes: list[str]  # names of fixed columns
-
-
-@dataclass(frozen=True)
-class Estimates:
-    converged: bool
-    singular: bool
-    loglik: float
-    coefficients: pd.DataFrame  # estimate, se, df; indexed by name; NaN where redundant
-    covariances: dict[str, pd.DataFrame]  # of each grouping's random effects
-    residual_variance: float
-    cautions: list[str]
-    _fit: Any
-
-    def test(self, names: Sequence[str], hypothesis: Floats) -> dict[str, float]:
-        """Test that `hypothesis` times the named coefficients is zero."""
-        matrix = np.zeros((len(hypothesis), len(self.coefficients)))
-        matrix[:, self.coefficients.index.get_indexer(pd.Index(names))] = hypothesis
-        found = self._fit.contrast_test(matrix)
-        if "Chisq" in found:
-            keys = {"wald_chisq": "Chisq", "df": "Df", "p": "Pr(>Chisq)"}
-        else:
-            keys = {"df1": "NumDF", "df2": "DenDF", "F": "F value", "p": "Pr(>F)"}
-        return {ours: float(found[theirs][0]) for ours, theirs in keys.items()}
 
 
 def estimate(
@@ -99,16 +68,24 @@ def estimate(
         matrix[upper] = matrix.T[upper] = packed
         names = [ours[effect] for effect in effects]
         covariances[ordered[int(group[1:])].name] = pd.DataFrame(matrix, names, pd.Index(names))
+    gaussian = family == "gaussian"
+
+    def wald(hypothesis: Floats) -> tuple[float, float]:
+        found = fit.contrast_test(hypothesis)
+        if gaussian:
+            return float(found["F value"][0]), float(found["DenDF"][0])
+        return float(found["Chisq"][0]) / len(hypothesis), np.inf
+
     return Estimates(
         converged=fit.converged,
         singular=fit.singular,
         loglik=fit.loglik,
         coefficients=pd.DataFrame(
-            {"estimate": fit.beta, "se": fit.se, "df": fit.coef_df},
+            {"estimate": fit.beta, "se": fit.se, "df": fit.coef_df if gaussian else np.inf},
             index=[ours[name] for name in fit.names],
         ),
         covariances=covariances,
         residual_variance=fit.dispersion,
         cautions=[_CAUTIONS[each["kind"]] for each in fit.warnings if each["kind"] in _CAUTIONS],
-        _fit=fit,
+        wald=wald,
     )

@@ -5,11 +5,10 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from analysis.intervals import t_margin
+from analysis.mixed import engine, uncorrelated
 from analysis.mixed.design import INTERCEPT, CodedTerm, code_terms
-from analysis.mixed.engine import Estimates, Grouping, estimate
+from analysis.mixed.estimates import Estimates, Grouping, coefficient_table, effect_table
 from analysis.mixed.formula import Formula, RandomTerm, Term, label
 from analysis.mixed.variables import Variables, is_factor
 from study.errors import InputError, listed
@@ -28,29 +27,26 @@ class Fit:
     estimates: Estimates
 
     def fixed(self) -> pd.DataFrame:
-        table = self.estimates.coefficients.rename_axis("term").reset_index()
-        ratio = table["estimate"] / table["se"]
+        table = coefficient_table(self.estimates.coefficients)
         if self.family == "gaussian":
-            df = table["df"].to_numpy()
-            table["t"] = ratio
-        else:
-            df = np.full(len(table.pop("df")), np.inf)
-            table["z"] = ratio
-        table["p"] = 2 * special.stdtr(df, -ratio.abs())
-        margin = t_margin(table["se"].to_numpy(), df)
-        return table.assign(ci_low=table["estimate"] - margin, ci_high=table["estimate"] + margin)
+            return table
+        return table.drop(columns="df").rename(columns={"t": "z"})
 
     def tests(self) -> pd.DataFrame:
-        gaussian = self.family == "gaussian"
-        statistics = ["df1", "df2", "F"] if gaussian else ["wald_chisq", "df"]
         redundant = self._redundant_terms()
-        rows: list[dict[str, object]] = []
+        rows = []
         for each in self.terms:
             # A main effect averages over its interactions' cells, so it needs all of them.
-            testable = not any(set(each.term) <= set(term) for term in redundant)
-            found = self.estimates.test(list(each.columns), each.hypothesis) if testable else {}
-            rows.append({"effect": label(each.term), **found})
-        return pd.DataFrame(rows, columns=["effect", *statistics, "p"])
+            if any(set(each.term) <= set(term) for term in redundant):
+                rows.append((label(each.term), np.nan, np.nan, np.nan))
+            else:
+                found = self.estimates.test(list(each.columns), each.hypothesis)
+                rows.append((label(each.term), float(len(each.hypothesis)), *found))
+        table = effect_table(rows)
+        if self.family == "gaussian":
+            return table
+        table = table.assign(wald_chisq=table["F"] * table["df1"], df=table["df1"])
+        return table[["effect", "wald_chisq", "df", "p"]]
 
     def random(self) -> pd.DataFrame:
         rows: list[tuple[str, str | None, str | None, float, float]] = []
@@ -59,7 +55,7 @@ class Fit:
             names, values = list(matrix.index), matrix.to_numpy()
             sd = np.sqrt(values.diagonal())
             rows += [(grouping.name, names[a], None, sd[a] ** 2, sd[a]) for a in range(len(sd))]
-            for a, b in combinations(range(len(sd)), 2):
+            for a, b in combinations(range(len(sd)), 2) if grouping.correlated else ():
                 correlation = values[a, b] / (sd[a] * sd[b]) if sd[a] * sd[b] else np.nan
                 rows.append((grouping.name, names[a], names[b], values[a, b], correlation))
         if self.family == "gaussian":
@@ -79,6 +75,8 @@ class Fit:
         return float(np.sqrt(variance / self.estimates.residual_variance))
 
     def perfectly_correlated(self, group: Term) -> bool:
+        if not any(each.correlated for each in self.groupings if each.name == label(group)):
+            return False
         matrix = self.estimates.covariances[label(group)].to_numpy()
         sd = np.sqrt(matrix.diagonal())
         if not sd.all():
@@ -89,7 +87,8 @@ class Fit:
         """Say what makes the fit singular."""
         causes = []
         for each in self.formula.random:
-            zero = [s for s in (None, *each.slopes) if self.slope_size(each.group, s) < NEGLIGIBLE]
+            effects = (None, *each.slopes) if each.intercept else each.slopes
+            zero = [s for s in effects if self.slope_size(each.group, s) < NEGLIGIBLE]
             for slope in zero:
                 effect = f"slope of {label(slope)}" if slope else "intercept"
                 causes.append(f"the {effect} does not vary by {label(each.group)}")
@@ -138,7 +137,13 @@ def fit_formula(formula: Formula, variables: Variables, family: str) -> Fit:
     columns = {name: values for each in terms for name, values in each.columns.items()}
     if not columns and not formula.intercept:
         raise InputError("The formula has no intercept and no predictor. Add one of them.")
-    estimates = estimate(
+    by_glmm = all(each.intercept and each.correlated for each in groupings)
+    if not by_glmm and any(each.correlated and each.slopes for each in groupings):
+        raise InputError(
+            "A formula cannot have both correlated slopes and uncorrelated slopes for numbers. "
+            "Write every term that has a slope as (1 + x | group), or every one with ||."
+        )
+    estimates = (engine if by_glmm else uncorrelated).estimate(
         variables.outcome, columns, groupings, intercept=formula.intercept, family=family
     )
     return Fit(formula, family, variables, terms, groupings, estimates)
@@ -166,9 +171,9 @@ def _grouping(
             "Use trial-level data, or take that term out."
         )
     slopes = [column for slope in random.slopes for column in _slope_columns(terms, slope)]
-    if len(slopes) >= MAX_EFFECTS_PER_GROUP:
+    if random.correlated and len(slopes) >= MAX_EFFECTS_PER_GROUP:
         raise InputError(
             f"{random} has {len(slopes) + 1} correlated effects, and the limit is "
-            f"{MAX_EFFECTS_PER_GROUP}. Use fewer slopes, or || for factors."
+            f"{MAX_EFFECTS_PER_GROUP}. Use fewer slopes, or ||."
         )
-    return Grouping(name, members, slopes)
+    return Grouping(name, members, slopes, random.intercept, random.correlated)

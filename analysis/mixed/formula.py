@@ -44,9 +44,10 @@ class RandomTerm:
     group: Term
     slopes: tuple[Term, ...] = ()
     correlated: bool = True
+    intercept: bool = True
 
     def __str__(self) -> str:
-        varying = " + ".join(["1", *map(_written, self.slopes)])
+        varying = " + ".join([str(int(self.intercept)), *map(_written, self.slopes)])
         return f"({varying} {'|' if self.correlated else '||'} {_written(self.group)})"
 
 
@@ -236,9 +237,7 @@ def _distinct(terms: Iterable[Term]) -> list[Term]:
 def _random_terms(node: Node) -> list[RandomTerm]:
     varying, groups = node.operands
     intercept, slopes = _model_terms(varying)
-    if not intercept:
-        raise InputError(
-            f"{node.text} has no intercept, and glmm, which fits the model, needs one beside "
-            f"every slope. Write (1 + {' + '.join(map(_written, slopes))} | {groups.text})."
-        )
-    return [RandomTerm(group, slopes, node.kind == "|") for group in _expand(groups)]
+    if not intercept and not slopes:
+        raise InputError(f"{node.text} has neither an intercept nor a slope. Add one of them.")
+    correlated = node.kind == "|" or not slopes
+    return [RandomTerm(group, slopes, correlated, intercept) for group in _expand(groups)]

@@ -1,5 +1,6 @@
 """A mixed model of a long table, simplified on request until the data can support it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -65,8 +66,10 @@ def mixed(
             "such as + (1 | participant) + (1 | item)."
         )
     variables = read_variables(table, asked, family)
-    notes = _check_uncorrelated(asked, variables)
-    fit = fit_formula(_uncorrelated(asked, variables, every=False), variables, family)
+    written = [_with_intercept_or_alone(each, variables) for each in asked.random]
+    notes = list(_rewritings(asked, variables))
+    start = _uncorrelated(replace(asked, random=tuple(written)), variables, every=False)
+    fit = fit_formula(start, variables, family)
     while simplify and (step := _simpler(fit)):
         problem = "was singular" if fit.estimates.converged else "did not converge"
         simpler, change = step
@@ -111,34 +114,52 @@ def _only_factors(slope: Term, variables: Variables) -> bool:
     return all(is_factor(variables.predictors[node]) for node in slope)
 
 
-def _check_uncorrelated(formula: Formula, variables: Variables) -> list[str]:
-    notes = []
+def _with_intercept_or_alone(term: RandomTerm, variables: Variables) -> RandomTerm:
+    """Turn `(0 + a | id)` into the same model with an intercept, and `(0 + x | id)` into `||`."""
+    if term.intercept or not term.correlated:
+        return term
+    if any(len(slope) == 1 and _only_factors(slope, variables) for slope in term.slopes):
+        return replace(term, intercept=True)
+    first, *rest = term.slopes
+    if rest or any(is_factor(variables.predictors[node]) for node in first):
+        raise InputError(
+            f"{term} has correlated slopes but no intercept, which cannot be fitted. "
+            f"Write {replace(term, intercept=True)} or {replace(term, correlated=False)}."
+        )
+    return replace(term, correlated=False)
+
+
+def _rewritings(formula: Formula, variables: Variables) -> Iterator[str]:
     for each in formula.random:
-        if each.correlated or not each.slopes:
-            continue
-        if not all(_only_factors(slope, variables) for slope in each.slopes):
-            raise InputError(
-                f"{each} has an uncorrelated slope for a number, which glmm cannot fit. "
-                f"Write {replace(each, correlated=True)}."
-            )
-        notes.append(f"{each} is fitted as an intercept for each {label(each.group)} and level.")
-    return notes
+        same = _with_intercept_or_alone(each, variables)
+        if same.intercept != each.intercept:
+            yield f"{each} is fitted as {same}, which is the same model."
+        if not each.correlated and any(_only_factors(s, variables) for s in each.slopes):
+            yield f"In {each}, a factor has an intercept for each {label(each.group)} and level."
 
 
 def _uncorrelated(formula: Formula, variables: Variables, *, every: bool) -> Formula:
-    """Write `(1 + a | id)` as `(1 | id) + (1 | id:a)`, in every term or in those with `||`.
+    """Write `(1 + a + x | id)` as `(1 + x || id) + (1 | id:a)`, in every term or those with `||`.
 
-    glmm always estimates the correlations within a term. This form has none, and still lets the
-    effect of a factor differ between people.
+    A factor's slopes then share one variance, so the model is the same however it is coded.
+    Terms without correlations are joined where they have one grouping.
     """
     random: list[RandomTerm] = []
+    places: dict[Term, int] = {}
     for each in formula.random:
-        freed = [s for s in each.slopes if _only_factors(s, variables)]
-        if each.correlated and not every:
-            freed = []
-        random.append(RandomTerm(each.group, tuple(s for s in each.slopes if s not in freed)))
-        random += [RandomTerm(each.group + slope) for slope in freed]
-    return replace(formula, random=tuple(dict.fromkeys(random)))
+        if each.correlated and each.slopes and not every:
+            random.append(each)
+            continue
+        factors = [slope for slope in each.slopes if _only_factors(slope, variables)]
+        numbers = tuple(slope for slope in each.slopes if slope not in factors)
+        parts = [replace(each, slopes=numbers)] if numbers or each.intercept else []
+        for part in parts + [RandomTerm(each.group + slope) for slope in factors]:
+            if (at := places.setdefault(part.group, len(random))) == len(random):
+                random.append(part)
+            slopes = tuple(dict.fromkeys(random[at].slopes + part.slopes))
+            intercept = random[at].intercept or part.intercept
+            random[at] = RandomTerm(part.group, slopes, not slopes, intercept)
+    return replace(formula, random=tuple(random))
 
 
 def _simpler(fit: Fit) -> tuple[Formula, str] | None:
@@ -152,11 +173,8 @@ def _simpler(fit: Fit) -> tuple[Formula, str] | None:
     if converged:
         # Dropping a slope that is not at fault would only inflate the tests.
         sizes = {(each, slope): fit.slope_size(each.group, slope) for each, slope in slopes}
-        slopes = [
-            pair
-            for pair in sorted(sizes, key=sizes.__getitem__, reverse=True)
-            if sizes[pair] < NEGLIGIBLE or fit.perfectly_correlated(pair[0].group)
-        ]
+        ordered = sorted(sizes, key=sizes.__getitem__, reverse=True)
+        slopes = [pair for pair in ordered if sizes[pair] < NEGLIGIBLE]
     if not slopes:
         return None
     # A failed fit has no variances to go by, so it loses its last and most complex slope.
@@ -165,7 +183,8 @@ def _simpler(fit: Fit) -> tuple[Formula, str] | None:
     if slope is None:
         kept = tuple(other for other in formula.random if other != each)
         return replace(formula, random=kept), f"its {which} slope, {each}, was dropped"
-    fewer = replace(each, slopes=tuple(other for other in each.slopes if other != slope))
+    left = tuple(other for other in each.slopes if other != slope)
+    fewer = replace(each, slopes=left, correlated=not left)
     kept = tuple(fewer if other == each else other for other in formula.random)
     name = f"{label(slope)} by {label(each.group)}"
     return replace(formula, random=kept), f"its {which} slope, {name}, was dropped"
@@ -175,7 +194,8 @@ def _slopes(formula: Formula, variables: Variables) -> list[tuple[RandomTerm, Te
     """List the random slopes. One that is written as `(1 | id:a)` is its term with None."""
     slopes: list[tuple[RandomTerm, Term | None]] = []
     for each in formula.random:
-        slopes += [(each, slope) for slope in each.slopes]
+        if each.intercept or len(each.slopes) > 1:
+            slopes += [(each, slope) for slope in each.slopes]
         if not each.slopes and len(each.group) > 1 and each.group[-1] in variables.predictors:
             slopes.append((each, None))
     return slopes

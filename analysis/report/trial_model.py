@@ -11,19 +11,17 @@ from scipy import linalg
 
 from analysis.cells import Codes
 from analysis.f_tests import Floats
-from analysis.intervals import t_margin
-from analysis.mixed.design import INTERCEPT, code_terms
+from analysis.mixed.crossed import MAX_CELLS, MAX_ITEMS, MAX_SIZE, Crossed, Effects
+from analysis.mixed.design import INTERCEPT, code_terms, independent
+from analysis.mixed.estimates import coefficient_table, effect_table
 from analysis.mixed.formula import Node, label
+from analysis.mixed.scoring import Fitted, fit_crossed
 from analysis.report.selection import Selection
-from analysis.trial_models import Crossed, Fitted, fit_linear, fit_logistic
 from study.errors import InputError, listed
 from study.variables import spoken
 
 ADVICE = "advice_correct"
 MIN_PEOPLE = 6
-# People times cells times items, or trials times coefficients. Each takes about 50 bytes.
-MAX_SIZE = 20_000_000
-MAX_CELLS = 128
 
 
 @dataclass(frozen=True)
@@ -51,16 +49,12 @@ def trial_model(selection: Selection) -> TrialModel:
     X, names, hypotheses, fixed = _fixed_part(selection, person)
     cell, terms = _random_part(selection, person)
     item = pd.factorize(table["item"], use_na_sentinel=False)[0]
-    if prod(c.max() + 1 for c in (person, cell, item)) > MAX_SIZE:
+    if prod(c.max() + 1 for c in (person, cell, item)) > MAX_SIZE or item.max() >= MAX_ITEMS:
         raise InputError(
             "With this many people, within cells and items it would not fit in memory."
         )
-    crossed = Crossed(person, cell, item, list(terms.values()))
-    try:
-        with np.errstate(all="ignore"):
-            fit = (fit_logistic if logistic else fit_linear)(y, X, crossed)
-    except np.linalg.LinAlgError:
-        raise InputError("These data are too few or too alike to estimate it.") from None
+    crossed = Crossed(person, Effects.intercepts(cell), Effects.intercepts(item), [*terms.values()])
+    fit = fit_crossed(y, X, crossed, logistic=logistic)
     sizes = dict(zip(terms, fit.variances, strict=False))
     random = {f"{name} | participant": size for name, size in sizes.items()}
     random |= zip(["1 | item", "residual"], fit.variances[len(terms) :], strict=False)
@@ -76,7 +70,7 @@ def trial_model(selection: Selection) -> TrialModel:
         formula=f"{response} ~ {' + '.join(parts)}",
         logistic=logistic,
         tests=_tests(fit, hypotheses, logistic=logistic),
-        coefficients=_coefficients(fit, names),
+        coefficients=coefficient_table(fit.table(names)).drop(columns=["df", "t"]),
         variances=pd.DataFrame({"term": list(random), "sd": np.sqrt(list(random.values()))}),
         people=int(person.max()) + 1,
         trials=len(y),
@@ -137,10 +131,10 @@ def _fixed_part(
     blocks = {label(term.term).replace("[", ""): term.hypothesis for term in coded}
     X = np.column_stack(list(columns.values()))
     names, fixed = list(columns), [" * ".join(predictors) or "1"]
-    if not _independent(X):
+    if not independent(X):
         raise InputError("Its factors overlap too much to be told apart in these data.")
     wider = np.column_stack([X, np.where(table[ADVICE] == "yes", 1.0, -1.0)])
-    if _always_advised(selection) and _independent(wider):
+    if _always_advised(selection) and independent(wider):
         X, names, fixed = wider, [*names, f"{ADVICE}[yes]"], [*fixed, ADVICE]
         blocks[ADVICE] = np.ones((1, 1))
     rows = linalg.block_diag(1, *blocks.values())
@@ -154,11 +148,6 @@ def _term_name(coded: str, predictors: dict[str, pd.Series]) -> str:
         f"{name}[{predictors[name].cat.categories[int(at) - 1]}]" if at else name
         for name, at in parts
     )
-
-
-def _independent(X: Floats) -> bool:
-    sizes = np.linalg.eigvalsh(X.T @ X)
-    return bool(sizes[0] > 1e-10 * sizes[-1])
 
 
 def _random_part(selection: Selection, person: Codes) -> tuple[Codes, dict[str, Floats]]:
@@ -183,7 +172,7 @@ def _random_part(selection: Selection, person: Codes) -> tuple[Codes, dict[str, 
         if ADVICE in effect and "model_outcome" in effect:
             continue  # an outcome already says whether the advice was right
         pattern = np.prod([contrasts[name] for name in effect], axis=0)
-        new = _independent(np.column_stack([each.ravel() for each in [*terms.values(), pattern]]))
+        new = independent(np.column_stack([each.ravel() for each in [*terms.values(), pattern]]))
         level = cells.groupby(list(effect)).ngroup().to_numpy()
         met = np.count_nonzero(np.bincount(person * len(cells) + level[cell]))
         # With one level a person, or one trial a level, it cannot be told from the other terms.
@@ -193,16 +182,7 @@ def _random_part(selection: Selection, person: Codes) -> tuple[Codes, dict[str, 
 
 
 def _tests(fit: Fitted, hypotheses: dict[str, Floats], *, logistic: bool) -> pd.DataFrame:
-    rows = [(name, len(rows), *fit.test(rows)) for name, rows in hypotheses.items()]
-    tests = pd.DataFrame(rows, columns=["effect", "df1", "F", "df2", "p"])
+    tests = effect_table([(name, len(rows), *fit.wald(rows)) for name, rows in hypotheses.items()])
     if logistic:
         return tests.assign(chisq=tests["F"] * tests["df1"])[["effect", "df1", "chisq", "p"]]
-    return tests[["effect", "df1", "df2", "F", "p"]]
-
-
-def _coefficients(fit: Fitted, names: list[str]) -> pd.DataFrame:
-    _, df, p = np.array([fit.test(row[None]) for row in np.eye(len(names))]).T
-    se = np.sqrt(fit.covariance.diagonal())
-    low, high = (fit.coefficients + sign * t_margin(se, df) for sign in (-1, 1))
-    columns = {"estimate": fit.coefficients, "se": se, "ci_low": low, "ci_high": high, "p": p}
-    return pd.DataFrame({"term": names, **columns})
+    return tests

@@ -1,11 +1,14 @@
 import sys
 from itertools import product
+from math import comb, log
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from statsmodels.formula.api import mixedlm
 from statsmodels.stats.anova import AnovaRM
+from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
 from analysis.mixed import mixed
 from analysis.mixed.formula import label, parse
@@ -59,6 +62,77 @@ def test_a_random_slope_matches_statsmodels(trials):
     assert model.random["vcov"].tolist() == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.fixture(scope="module")
+def slopes():
+    """The effect of `x`, which is in the thousands, differs between people and between items."""
+    random = np.random.default_rng(2)
+    person, item = np.divmod(np.arange(14 * 48), 48)
+    table = pd.DataFrame({"id": person, "item": item % 8, "x": random.normal(size=len(item))})
+    by_person, by_item = random.normal(size=(2, 14))[:, person], random.normal(size=(2, 8))
+    intercept, slope = by_person + by_item[:, item % 8]
+    table["y"] = intercept + 0.7 * slope * table["x"] + random.normal(size=len(item))
+    return table.assign(x=1000 * table["x"], won=(table["y"] > 0).astype(int))
+
+
+@pytest.mark.parametrize(
+    ("random", "components"),
+    [
+        ("(0 + x | id)", ["C(id):x"]),
+        ("(1 | id) + (0 + x | id)", ["C(id)", "C(id):x"]),
+        ("(x || id) + (x || item)", ["C(id)", "C(id):x", "C(item)", "C(item):x"]),
+    ],
+)
+def test_uncorrelated_slopes_for_a_number_match_statsmodels(slopes, random, components):
+    table = slopes.eval("x = x / 1000")
+    model = mixed(table, f"y ~ x + {random}")
+    parts = {name: f"0 + {name}" for name in components}
+    fit = mixedlm("y ~ x", table, groups=np.ones(len(table)), vc_formula=parts).fit()
+    assert model.fixed["estimate"].tolist() == pytest.approx(fit.fe_params.tolist(), abs=1e-4)
+    assert model.loglik == pytest.approx(fit.llf, abs=1e-3)
+    assert model.random["vcov"].tolist() == pytest.approx([*fit.vcomp, fit.scale], rel=0.01)
+    rescaled = mixed(slopes, f"y ~ x + {random}")
+    assert rescaled.loglik == pytest.approx(model.loglik - np.log(1000))
+    pd.testing.assert_frame_equal(rescaled.tests, model.tests, rtol=1e-4)
+
+
+def test_a_logistic_slope_alone_matches_laplaces_formula(slopes):
+    model = mixed(slopes, "won ~ x + (0 + x | id)", family="binomial")
+
+    def loglik(intercept, slope, sd):
+        total = 0
+        for _, rows in slopes.groupby("id"):
+            x, y, own = rows["x"].to_numpy() / 1000, rows["won"].to_numpy(), 0
+            for _ in range(12):
+                chance = expit(intercept + (slope + sd * own) * x)
+                curvature = 1 + (sd * x) ** 2 @ (chance * (1 - chance))
+                own += (sd * x @ (y - chance) - own) / curvature
+            total += np.log(np.where(y, chance, 1 - chance)).sum()
+            total -= (own**2 + np.log(curvature)) / 2
+        return total
+
+    found = np.append(model.fixed["estimate"], model.random["sd_or_cor"]) * [1, 1000, 1000]
+    assert model.loglik == pytest.approx(loglik(*found))
+    assert approx_fprime(found, lambda at: loglik(*at)) == pytest.approx(0, abs=1e-3)
+    covariance = np.linalg.inv(-approx_hess(found, lambda at: loglik(*at)))
+    assert covariance.diagonal()[:2] ** 0.5 == pytest.approx(model.fixed["se"] * [1, 1000], 1e-3)
+
+
+def test_a_factors_slopes_without_an_intercept_are_the_same_model(trials):
+    found, expected = (mixed(trials, f"y ~ b + ({first} + b | id)") for first in (0, 1))
+    pd.testing.assert_frame_equal(found.fixed, expected.fixed)
+    assert "the same model" in found.notes[0]
+
+
+def test_simplifying_drops_a_numbers_correlation_and_then_its_slope(trials):
+    lines = trials.groupby("id")[["x", "y"]].transform(lambda values: values - values.mean())
+    products = lines.mul(lines["x"], axis=0).groupby(trials["id"]).transform("sum")
+    table = trials.assign(y=trials["y"] - lines["x"] * products["y"] / products["x"])
+    model = mixed(table, "y ~ x + (1 + x | id)", simplify=True)
+    assert "correlations were dropped" in model.notes[0]
+    assert "(1 + x || id) was singular" in model.notes[1]
+    assert model.formula == "y ~ x + (1 | id)"
+
+
 def test_an_uncorrelated_slope_gives_the_repeated_measures_f(trials):
     test = mixed(trials, "y ~ b + (b || id)").tests.iloc[0]
     expected = AnovaRM(trials, "y", "id", ["b"], aggregate_func="mean").fit().anova_table.iloc[0]
@@ -106,6 +180,16 @@ def test_counts_give_the_estimates_of_their_trials(trials):
     found = mixed(counts, "cbind(won, 12 - won) ~ b + (1 | id)", family="binomial").fixed
     expected = mixed(trials, "won ~ b + (1 | id)", family="binomial").fixed
     assert found["estimate"].tolist() == pytest.approx(expected["estimate"].tolist(), abs=1e-4)
+
+
+def test_counts_with_uncorrelated_slopes(slopes):
+    table = slopes.assign(x=np.sign(slopes["x"]))
+    counts = table.groupby(["id", "x"], as_index=False)["won"].agg(["sum", "size"])
+    found = mixed(counts, "cbind(sum, size - sum) ~ x + (x || id)", family="binomial")
+    expected = mixed(table, "won ~ x + (x || id)", family="binomial")
+    pd.testing.assert_frame_equal(found.fixed, expected.fixed, rtol=1e-4)
+    orders = sum(map(log, map(comb, counts["size"], counts["sum"])))
+    assert found.loglik == pytest.approx(expected.loglik + orders)
 
 
 def test_a_singular_fit_is_explained_and_can_be_simplified(trials):
@@ -156,8 +240,10 @@ def test_a_perfect_predictor_fails_in_plain_words(trials):
         ("y ~ a", "gaussian", "no random term"),
         ("y ~ y + (1 | id)", "gaussian", "both sides"),
         ("y ~ a + (1 + b | id)", "gaussian", "not a fixed term"),
-        ("y ~ x + (0 + x | id)", "gaussian", r"Write \(1 \+ x \| id\)"),
-        ("y ~ x + (x || id)", "gaussian", r"Write \(1 \+ x \| id\)"),
+        ("y ~ x + item + (0 + x + item | id)", "gaussian", r"or \(0 \+ x \+ item \|\| id\)"),
+        ("y ~ x + (x || id) + (x | item)", "gaussian", "both correlated slopes and uncorrelated"),
+        ("y ~ x + (0 | id)", "gaussian", "neither an intercept nor a slope"),
+        ("y ~ x + I(2 * x) + (x || id)", "gaussian", "cannot be told apart"),
         ("y ~ (1 | id:a:b:item)", "gaussian", "has only one row"),
         ("y ~ factor(x) + (1 | id)", "gaussian", "more coefficients than the limit"),
         ("log(x) ~ a + (1 | id)", "gaussian", r"log\(x\) is undefined in rows"),

@@ -117,3 +117,12 @@ def test_reliance_reproduces_the_visual_correspondence_study(reference_data, fil
     assert_measures(reliance(folder / file, **ROLES), expected["all_rows"], {})
     kept = reliance(folder / file, **ROLES, by="condition", where={"excluded_by_authors": 0})
     assert_measures(kept, expected["after_exclusions"], expected["by_condition"])
+
+
+def test_uncorrelated_slopes_match_lme4_on_the_sleep_study(load):
+    """The figures are those that lme4 prints for this model of its own example."""
+    model = mixed(load("sleepstudy_1w")[1], "Reaction ~ Days + (Days || Subject)")
+    assert -2 * model.loglik == pytest.approx(1743.7, abs=0.05)
+    assert model.random["vcov"].tolist() == pytest.approx([627.57, 35.86, 653.58], abs=0.005)
+    assert model.fixed["se"].tolist() == pytest.approx([6.885, 1.560], abs=0.0005)
+    assert model.fixed["df"].tolist() == pytest.approx([18.156, 18.156], abs=0.002)

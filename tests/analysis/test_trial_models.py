@@ -1,14 +1,15 @@
-"""The report's fitter against glmm, which `mixed` uses and which matches lme4."""
+"""Our own fitter against glmm, which `mixed` uses and which matches lme4."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.mixed import mixed
+from analysis.mixed import engine, mixed, uncorrelated
+from analysis.mixed.crossed import Crossed, Effects
+from analysis.mixed.scoring import fit_crossed
 from analysis.report.selection import Selection
 from analysis.report.trial_model import trial_model
-from analysis.trial_models import Crossed, fit_linear, fit_logistic
 from study.errors import InputError
 from study.variables import TRIAL_OUTCOMES
 
@@ -42,29 +43,30 @@ def selection(table, dv, within):
 
 
 @pytest.mark.parametrize("slope", [0.6, 0])
-@pytest.mark.parametrize(
-    ("dv", "family", "fit"),
-    [("confidence", "gaussian", fit_linear), ("correct", "binomial", fit_logistic)],
-)
-def test_fits_agree_with_glmm(dv, family, fit, slope):
+@pytest.mark.parametrize(("dv", "family"), [("confidence", "gaussian"), ("correct", "binomial")])
+def test_fits_agree_with_glmm(dv, family, slope, monkeypatch):
     pytest.importorskip("glmm")
     table = made_up_trials(1, slope=slope)
     formula = f"{dv} ~ arm + display + (1 | participant) + (1 | participant:display) + (1 | item)"
     expected = mixed(table, formula, family=family)
+    monkeypatch.setattr(engine, "estimate", uncorrelated.estimate)
+    found = mixed(table, formula, family=family)
+    assert found.loglik == pytest.approx(expected.loglik, abs=1e-4)
+    for name in "fixed", "tests", "random":
+        ours, theirs = getattr(found, name), getattr(expected, name)
+        pd.testing.assert_frame_equal(ours, theirs, rtol=1e-3, atol=1e-3)
+
+    # The report's quicker errors and degrees of freedom.
     display = table["display"].cat.codes.to_numpy().astype(int)
     arm = 1 - 2 * table["arm"].cat.codes.to_numpy()
     X = np.column_stack([arm**2, arm, np.array([[1.0, 0], [0, 1], [-1, -1]])[display]])
-    person, item = table["participant"].to_numpy(), table["item"].to_numpy()
-    found = fit(
-        table[dv].to_numpy(), X, Crossed(person, display, item, [np.ones((3, 3)), np.eye(3)])
-    )
-    assert -found.deviance / 2 == pytest.approx(expected.loglik, abs=1e-3)
-    assert found.coefficients == pytest.approx(expected.fixed["estimate"], abs=1e-3)
-    assert found.variances == pytest.approx(expected.random["vcov"], abs=3e-3)
-    assert np.sqrt(found.covariance.diagonal()) == pytest.approx(expected.fixed["se"], rel=0.04)
-    _, df, p = found.test(np.array([[0, 0, -1.0, 1], [0, 0, -2, -1]]))
-    assert p == pytest.approx(expected.tests["p"].iloc[1], abs=0.02)
+    cell, item = Effects.intercepts(display), Effects.intercepts(table["item"].to_numpy())
+    crossed = Crossed(table["participant"].to_numpy(), cell, item, [np.ones((3, 3)), np.eye(3)])
+    quick = fit_crossed(table[dv].to_numpy(), X, crossed, logistic=family == "binomial")
+    assert quick.coefficients == pytest.approx(expected.fixed["estimate"], abs=1e-3)
+    assert np.sqrt(quick.covariance.diagonal()) == pytest.approx(expected.fixed["se"], rel=0.04)
     if family == "gaussian":
+        _, df = quick.wald(np.array([[0, 0, -1.0, 1], [0, 0, -2, -1]]))
         assert df == pytest.approx(expected.tests["df2"].iloc[1], rel=0.05)
 
 

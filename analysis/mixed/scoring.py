@@ -1,13 +1,14 @@
 """REML and Laplace fits, by scoring with exact gradients and the average information."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, special
 
 from analysis.f_tests import Floats
-from analysis.trial_models.crossed import Crossed, Solved
+from analysis.mixed.crossed import Crossed, Solved
 from study.errors import InputError
 
 MAX_STEPS = 100
@@ -21,31 +22,58 @@ class Fitted:
 
     deviance: float
     coefficients: Floats
-    covariance: Floats  # of the coefficients, with the variances held at their estimates
+    covariance: Floats  # of the coefficients
     variances: Floats
     gradient: Floats  # of the deviance: by the variances, then any coefficients that are searched
     information: Floats  # in the same order
     ratio: Floats  # how much larger each variance looks in the data than it is now
     sensitivity: Floats | None = None  # of the covariance to each variance; linear models only
 
-    def test(self, hypothesis: Floats) -> tuple[float, float, float]:
-        """Return F, its denominator's df and p. In a logistic model F is Wald's χ² over its df."""
+    def table(self, names: list[str]) -> pd.DataFrame:
+        df = [self.wald(row[None])[1] for row in np.eye(len(names))]
+        se = np.sqrt(self.covariance.diagonal())
+        return pd.DataFrame({"estimate": self.coefficients, "se": se, "df": df}, index=names)
+
+    def wald(self, hypothesis: Floats) -> tuple[float, float]:
+        """Return F and its denominator's df. In a logistic model F is Wald's χ² over its df."""
         sizes, directions = np.linalg.eigh(hypothesis @ self.covariance @ hypothesis.T)
         rows = directions.T @ hypothesis
         F = float(np.mean((rows @ self.coefficients) ** 2 / sizes))
         if self.sensitivity is None:
-            return F, np.inf, float(special.chdtrc(len(rows), F * len(rows)))
+            return F, np.inf
         # Satterthwaite's df for each direction, joined as by Fai and Cornelius.
         free = self.variances > 0
         slopes = np.einsum("ra,vab,rb->rv", rows, self.sensitivity[free], rows)
         spread = np.linalg.pinv(self.information[np.ix_(free, free)])
         each = sizes**2 / np.einsum("rv,vw,rw->r", slopes, spread, slopes)
         total = (each / (each - 2)).sum() if each.min() > 2 else np.nan
-        df = float(2 * total / (total - len(rows)) if total > 0 else each.min())
-        return F, df, float(special.fdtrc(len(rows), df, F))
+        return F, float(2 * total / (total - len(rows)) if total > 0 else each.min())
 
 
-def fit_linear(y: Floats, X: Floats, crossed: Crossed) -> Fitted:
+Objective = Callable[[Floats], Fitted]
+
+
+def fit_crossed(
+    y: Floats, X: Floats, crossed: Crossed, *, logistic: bool, exact: bool = False
+) -> Fitted:
+    """With `exact`, errors and df come from the likelihood's curvature, as lme4's do.
+
+    That takes four more evaluations for each parameter. Otherwise they come from the average
+    information, and a logistic model's errors take the variances as known.
+    """
+    try:
+        with np.errstate(all="ignore"):
+            at, start = (_logistic if logistic else _linear)(y, X, crossed)
+            fit, parameters = _search(at, start)
+            # The first pass moves onto the minimum, and the second measures it.
+            for _ in range(2 * exact):
+                fit, parameters = _newton_step(at, fit, parameters)
+            return fit
+    except np.linalg.LinAlgError:
+        raise InputError(NO_FIT) from None
+
+
+def _linear(y: Floats, X: Floats, crossed: Crossed) -> tuple[Objective, Floats]:
     n, p = X.shape
     both = np.column_stack([X, y])
 
@@ -75,11 +103,11 @@ def fit_linear(y: Floats, X: Floats, crossed: Crossed) -> Fitted:
             sensitivity=covariance @ squares @ covariance,
         )
 
-    return _search(at, y.var() * np.append(np.full(len(crossed.patterns) + 1, 0.1), 1))
+    return at, y.var() * np.append(np.full(crossed.variances, 0.1), 1)
 
 
-def fit_logistic(y: Floats, X: Floats, crossed: Crossed) -> Fitted:
-    count = len(crossed.patterns) + 1
+def _logistic(y: Floats, X: Floats, crossed: Crossed) -> tuple[Objective, Floats]:
+    count = crossed.variances
     effects = np.zeros(len(y))
 
     def at(parameters: Floats) -> Fitted:
@@ -105,7 +133,7 @@ def fit_logistic(y: Floats, X: Floats, crossed: Crossed) -> Fitted:
         )
 
     start = np.linalg.solve(X.T @ X, X.T @ (4 * y - 2))
-    return _search(at, np.append(np.full(count, 0.1), start))
+    return at, np.append(np.full(count, 0.1), start)
 
 
 def _mode(
@@ -130,14 +158,14 @@ def _mode(
     raise InputError(NO_FIT)
 
 
-def _search(at: Callable[[Floats], Fitted], parameters: Floats) -> Fitted:
+def _search(at: Objective, parameters: Floats) -> tuple[Fitted, Floats]:
     """Minimize the deviance. The variances come first, and stay at zero or above."""
     fit = at(parameters)
     count, linear = len(fit.variances), fit.sensitivity is not None
     for turn in range(MAX_STEPS):
         step = _scoring_step(fit, parameters)
         if -step @ fit.gradient < TOLERANCE:
-            return fit
+            return fit, parameters
         if turn < 2:
             # Far from the estimates scoring overshoots, whereas rescaling lands near them.
             step[:count] = fit.variances * (np.clip(fit.ratio, 0.01, 30) - 1)
@@ -150,6 +178,30 @@ def _search(at: Callable[[Floats], Fitted], parameters: Floats) -> Fitted:
                 parameters, fit = tried, found
                 break
     raise InputError(NO_FIT)
+
+
+def _newton_step(at: Objective, fit: Fitted, parameters: Floats) -> tuple[Fitted, Floats]:
+    """Step by the deviance's second derivatives, and take the uncertainty from them too."""
+    count = len(fit.variances)
+    free = np.flatnonzero((parameters > 0) | (np.arange(len(parameters)) >= count))
+    steps = 0.01 / np.sqrt(fit.information.diagonal())
+    steps[:count] = np.minimum(steps[:count], fit.variances / 2)
+    curvature = np.zeros_like(fit.information)
+    for place in free:
+        step = steps[place] * np.eye(len(parameters))[place]
+        change = at(parameters + step).gradient - at(parameters - step).gradient
+        curvature[place, free] = change[free] / (2 * steps[place])
+    curvature = (curvature + curvature.T) / 2
+    spread, block = np.zeros_like(curvature), np.ix_(free, free)
+    np.linalg.cholesky(curvature[block])  # raises unless this is a minimum
+    spread[block] = np.linalg.inv(curvature[block])
+    nearer = parameters - spread @ fit.gradient
+    nearer[:count] = np.maximum(nearer[:count], 0)
+    if (found := at(nearer)).deviance < fit.deviance:
+        fit, parameters = found, nearer
+    if fit.sensitivity is None:
+        return replace(fit, covariance=2 * spread[count:, count:]), parameters
+    return replace(fit, information=curvature), parameters
 
 
 def _scoring_step(fit: Fitted, parameters: Floats) -> Floats:
