@@ -14,9 +14,11 @@ from sageadvice.opening import Folder
 from sageadvice.signing_in import welcome
 from stimuli.cases.building import build_casebook
 from study.errors import InputError
-from study.recruiters import recruiter_of, study_link
+from study.recruiters import exit_for, recruiter_of, study_link
 from study.store.casebooks import store_casebook
 from study.store.database import Database, database_url
+from study.store.enrolment import mode_of
+from study.store.fieldwork import takers, version_history
 from study.store.studies import StoredStudy, store_version
 from study.version import Version
 from webapp.server import free_port, reachable, run_server
@@ -124,10 +126,26 @@ def where_to_click(stored: StoredStudy, address: str) -> str:
     ]
     if parameter := recruiter_of(recruiting).id_parameter:
         lines.append(f"The participants' link works only with {parameter} filled in.")
+    code = exit_for(recruiting, "completed", stored.own_code()).code
+    if code and (recruiter := recruiter_of(recruiting)).checks_codes:
+        lines.append(f"Finishers get the code {code}. It must be this study's at {recruiter.name}.")
     if recruiting.pilot:
         lines.append("This is a pilot: arrivals are paid, and their data is kept apart.")
+    if apart := counted_elsewhere(stored, version):
+        lines += [
+            "The factors, items or stimuli have changed, so this version has quotas of its own.",
+            f"Earlier participants ({apart:,}) do not count toward them, and are analysed apart.",
+            "If you did not mean that, undo the edit and serve again.",
+        ]
     if study.items and not study.items.reviewed:
         lines.append("Only previews work until you have read the items and set `reviewed = true`.")
     if state != "open":
         lines.append(f"The study is {state}, so it takes nobody new. Open it on the dashboard.")
     return "\n".join([*lines, "Press Ctrl-C to stop."])
+
+
+def counted_elsewhere(stored: StoredStudy, version: Version) -> int:
+    """Count the people of the mode now served whose versions have other quotas than this one."""
+    mode, taken = mode_of(version), takers(stored)
+    others = [row.number for row in version_history(stored) if row.design != version.design]
+    return sum(taken[mode, number] for number in others)

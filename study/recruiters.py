@@ -21,6 +21,7 @@ class Recruiter(NamedTuple):
     link_query: str = ""  # with <id> and <submission> for the two parameters' names
     code_url: str = ""  # what a completion code is appended to
     submission_is_secret: bool = False  # so that it may reopen a run from any browser
+    checks_codes: bool = False  # so that a code of our own making would be refused
 
 
 PRESETS = {
@@ -32,11 +33,15 @@ PRESETS = {
         link_query="<id>={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&<submission>={{%SESSION_ID%}}",
         code_url="https://app.prolific.com/submissions/complete?cc=",
         submission_is_secret=True,
+        checks_codes=True,
     ),
     "sona": Recruiter(name="SONA", id_parameter="id", link_query="<id>=%SURVEY_CODE%"),
     # Connect adds its parameters to the link by itself.
     "connect": Recruiter(
-        name="Connect", id_parameter="participantId", submission_parameter="assignmentId"
+        name="Connect",
+        id_parameter="participantId",
+        submission_parameter="assignmentId",
+        checks_codes=True,
     ),
 }
 
@@ -93,12 +98,13 @@ def parameter(query: Mapping[str, str], name: str) -> str | None:
 def exit_for(
     recruiting: Recruiting, ending: Ending, own_code: str, recruiter_id: str | None = None
 ) -> Exit:
-    """Return what to give someone at an ending. `own_code` stands in for an unset `completed`."""
+    """Return what to give someone at an ending. `own_code` is for finishers who get no other."""
+    recruiter = PRESETS[recruiting.recruiter]
+    code_url = recruiter.code_url
+    fallback = own_code if ending == "completed" and not recruiter.checks_codes else None
     written: str | None = getattr(recruiting.endings, ending)
-    if written is None and ending != "completed":
-        return Exit()
-    written = written or own_code
-    code_url = PRESETS[recruiting.recruiter].code_url
+    if written is None:
+        return Exit(fallback)
     if "://" not in written:
         return Exit(written, code_url + written if code_url else None)
     person = quote(recruiter_id or "", safe="")
@@ -107,7 +113,7 @@ def exit_for(
         url = re.sub(r"(?<=[?&]survey_code=)[^&#]*", person, url)
     in_url = parse_qs(urlsplit(url).query).get("cc", [None])[0] if code_url else None
     # Should the redirect fail, a finisher still has something to show for their work.
-    return Exit(in_url or (own_code if ending == "completed" else None), url)
+    return Exit(in_url or fallback, url)
 
 
 def problems(study: Study) -> Iterator[tuple[str, str]]:
@@ -127,8 +133,16 @@ def problems(study: Study) -> Iterator[tuple[str, str]]:
             "nobody would get credit. Paste SONA's client-side completion URL, "
             "which ends in survey_code=XXXX.",
         )
+    if completed is None and (recruiter := recruiter_of(recruiting)).checks_codes:
+        yield (
+            "recruiting.endings.completed",
+            f"finishers need a completion code that {recruiter.name} knows. Start a draft of the "
+            'study there, and paste its code under [recruiting.endings] as completed = "CODE".',
+        )
+    finishers = exit_for(recruiting, "completed", "")
     for ending, written in recruiting.endings:
-        if ending != "completed" and written and written == completed:
+        # One may be written as a code, and the other as its URL.
+        if ending != "completed" and written and written in (completed, *finishers):
             yield (
                 f"recruiting.endings.{ending}",
                 "this is the same as `completed`, so people who did not take the study would be "

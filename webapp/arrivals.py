@@ -13,8 +13,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from study.errors import InputError
 from study.recruiters import Identity
-from study.run import Mode
-from study.store.enrolment import Arrival, TurnedAway, admit, enrol, places_held, returning_run
+from study.store.enrolment import (
+    Arrival,
+    TurnedAway,
+    admit,
+    enrol,
+    mode_of,
+    places_held,
+    returning_run,
+)
 from study.version import Version
 from study.words import Words
 from webapp.dates import is_today
@@ -138,10 +145,6 @@ def simulated() -> ResponseReturnValue:
         # As text, because Flask sorts keys, and the order of a factor's levels matters.
         "study": run.version.study.model_dump_json(),
     }
-
-
-def mode_of(version: Version) -> Mode:
-    return "pilot" if version.study.recruiting.pilot else "live"
 
 
 def arrival(identity: Identity, browser_proof: str, automated: bool = False) -> Arrival:

@@ -1,8 +1,6 @@
 """The last page: why the study has ended for someone, and how they get back to the recruiter."""
 
-from base64 import b32encode
 from decimal import Decimal
-from hashlib import sha256
 
 from flask import url_for
 from sqlalchemy import select
@@ -29,11 +27,6 @@ TURNED_AWAY: dict[str, Ending | None] = {
 }
 
 
-def own_code(stored: StoredStudy) -> str:
-    """Return the completion code of a study that sets none. No two studies share it."""
-    return b32encode(sha256(stored.secret("completion_code").encode()).digest())[:8].decode()
-
-
 def turned_away_page(version: Version, reason: str, recruiter_id: str | None = None) -> str:
     recruiting, ending = version.study.recruiting, TURNED_AWAY[reason]
     way_out = exit_for(recruiting, ending, "", recruiter_id) if ending else Exit()
@@ -49,13 +42,16 @@ def turned_away_page(version: Version, reason: str, recruiter_id: str | None = N
 
 def finished_page(run: Run, progress: Progress) -> str:
     screens, recruiting = site().screens(run.version), run.version.study.recruiting
-    completed = progress.status != "screened_out"
+    if progress.status in ERASED and not progress.finished:
+        # A code would claim work that was not done. Paying them is the researcher's decision.
+        return page(screens, screens.ending("cut_short"), preview=run.mode not in PAID_MODES)
+    completed = progress.finished
     ending: Ending = "completed" if completed else "failed_comprehension"
     if run.version.study.deployment:
         way_out = Exit()  # invited analysts have no recruiter to show a code to
     elif run.mode in PAID_MODES:
         stored = site().stored
-        way_out = exit_for(recruiting, ending, own_code(stored), recruiter_id_of(stored, run))
+        way_out = exit_for(recruiting, ending, stored.own_code(), recruiter_id_of(stored, run))
     else:
         way_out = Exit(screens.words("preview_code") if completed else None)
     fate = "erased" if progress.status in ERASED else "saved"

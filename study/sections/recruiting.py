@@ -24,7 +24,8 @@ CodeOrUrl = Annotated[Text, AfterValidator(code_or_url)]
 
 class Endings(Section):
     completed: CodeOrUrl | None = Field(
-        default=None, description="The code or URL for finishing; by default a random code."
+        default=None,
+        description="The code or URL for finishing. An open link makes a random code without it.",
     )
     no_consent: CodeOrUrl | None = Field(
         default=None, description="The code or URL for declining to take part."

@@ -36,6 +36,10 @@ class Arrival:
     automated: bool = False
 
 
+def mode_of(version: Version) -> Mode:
+    return "pilot" if version.study.recruiting.pilot else "live"
+
+
 def enrol(
     study: StoredStudy,
     version: Version,

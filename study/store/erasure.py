@@ -12,12 +12,15 @@ from study.store.schema import answers, participants, payments, recruiter_ids
 def erase(database: Database, participant: int, status: Literal["withdrawn", "erased"]) -> None:
     """Remove a person's answers for good, at their own wish or the researcher's."""
     with database.writing() as connection:
-        # The update comes first: its lock keeps out an answer that is on its way.
-        connection.execute(
-            participants.update()
-            .where(participants.c.id == participant, participants.c.status.not_in(ERASED))
-            .values(status=status, catch_missed=0, automated=False, flags=None)
-        )
+        # The lock keeps out an answer that is on its way.
+        locked = select(participants.c.status).filter_by(id=participant)
+        before = connection.scalar(locked.with_for_update(key_share=True))
+        if before not in ERASED:
+            stub = {"status": status, "catch_missed": 0, "automated": False, "flags": None}
+            connection.execute(participants.update().filter_by(id=participant).values(stub))
+        if before == "screened_out":
+            # Nothing is owed to them, and an erased person with an ID goes on the next payment.
+            connection.execute(recruiter_ids.delete().filter_by(participant=participant))
         connection.execute(answers.delete().filter_by(participant=participant))
     forget_paid_and_erased(database)
 

@@ -1,5 +1,6 @@
 """Finding a run, and how far it has got."""
 
+from sys import intern
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, select
@@ -16,6 +17,7 @@ class Progress(NamedTuple):
     next_step: int
     bonus_cents: int
     answers: dict[int, Answer]  # by step
+    finished: bool  # which erasure does not change
 
 
 def find_run(study: StoredStudy, token: str) -> Run | None:
@@ -41,7 +43,15 @@ def run_where(study: StoredStudy, connection: Connection, test: ColumnElement[bo
 
 
 def stored_steps(steps: list[Any]) -> list[Step]:
-    return [Step(kind, name, trial and Trial(*trial)) for kind, name, trial in steps]
+    return [
+        Step(shared(kind), name, trial and Trial(*map(shared, trial)))
+        for kind, name, trial in steps
+    ]
+
+
+def shared(value: Any) -> Any:
+    """Plans repeat a few words, and a server keeps hundreds of plans in memory."""
+    return intern(value) if type(value) is str else value
 
 
 def progress_of(study: StoredStudy, run: Run) -> Progress:
@@ -49,4 +59,4 @@ def progress_of(study: StoredStudy, run: Run) -> Progress:
         row = connection.execute(select(participants).filter_by(id=run.id)).one()
         query = select(*answers.c[tuple(Answer.model_fields)]).filter_by(participant=run.id)
         stored = {each["step"]: Answer(**each) for each in connection.execute(query).mappings()}
-    return Progress(row.status, row.progress, row.bonus_cents, stored)
+    return Progress(row.status, row.progress, row.bonus_cents, stored, row.finished_at is not None)

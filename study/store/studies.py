@@ -1,7 +1,9 @@
 """A study's own row, its versions, its pictures and its secrets."""
 
 import time
+from base64 import b32encode
 from collections.abc import Mapping
+from hashlib import sha256
 from secrets import token_urlsafe
 from typing import Any, Literal
 
@@ -65,6 +67,10 @@ class StoredStudy:
         with self.database.writing() as connection:
             insert_if_new(connection, secrets, study=self.name, name=name, value=token_urlsafe(32))
             return str(connection.scalar(query))
+
+    def own_code(self) -> str:
+        """Return the completion code of a study that sets none. No two studies share it."""
+        return b32encode(sha256(self.secret("completion_code").encode()).digest())[:8].decode()
 
     def picture(self, name: str) -> bytes | None:
         with self.database.reading() as connection:

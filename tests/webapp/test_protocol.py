@@ -8,11 +8,12 @@ import pytest
 from limits import RateLimitItemPerMinute
 
 from study.store.enrolment import Arrival, enrol
+from study.store.erasure import erase
+from study.store.payments import lists_of, make_payments
 from study.store.records import head_counts
 from study.store.runs import find_run, progress_of
 from tests.made_up import right_answers, small_settings, spam_settings, stored
 from webapp.app import create_app
-from webapp.endings import own_code
 
 CREDIT = "https://sona.example/webstudy_credit.aspx?experiment_id=1&survey_code="
 SONA = {"recruiter": "sona", "endings": {"completed": f"{CREDIT}XXXX"}}
@@ -48,7 +49,7 @@ def test_the_plan_names_no_item_condition_debrief_or_code(store):
     run = visitor.enrol()
     page = visitor.client.get(f"/run/{run.token}").text
     secrets = ["item-0", "item-1", "truth", "3-graph", "7-table", "baseline", "model_accuracy"]
-    for secret in [*secrets, "88%<", "Some advice was false", own_code(visitor.study)]:
+    for secret in [*secrets, "88%<", "Some advice was false", visitor.study.own_code()]:
         assert secret not in page
     assert page.count('class="screen trial"') == 88
     assert visitor.client.get(f"/run/{run.token}/finish").status_code == 303
@@ -141,11 +142,33 @@ def test_a_sona_code_reopens_a_run_only_in_its_own_browser(visit):
 
 def test_only_paid_runs_get_the_code_and_each_installation_has_its_own(visit, tmp_path):
     visitor = visit(recruiting={"pilot": True})
-    code, run = own_code(visitor.study), visitor.enrol()
+    code, run = visitor.study.own_code(), visitor.enrol()
     assert run.mode == "pilot" and code in visitor.complete(run)
     preview = enrol(visitor.study, run.version, Arrival("x"), "preview")
     assert code not in visitor.complete(preview)
-    assert code != own_code(stored(f"sqlite:///{tmp_path}/other.db", small_settings())[0])
+    assert code != stored(f"sqlite:///{tmp_path}/other.db", small_settings())[0].own_code()
+
+
+@pytest.mark.parametrize(
+    ("replies", "gets_code", "paid"),
+    [(["Right", "Yes", "Yes"], True, True), (["Right"], False, True), (["No", "No"], False, False)],
+)
+def test_erasure_earns_no_code_and_no_pay_that_was_not_due(visit, replies, gets_code, paid):
+    visitor = visit(
+        per_option=1,
+        comprehension={"q": {"text": "?", "options": ["No", "Right"], "correct": "Right"}},
+        recruiting={"recruiter": "prolific", "endings": {"completed": "C0FFEE"}},
+    )
+    run = visitor.enrol("?PROLIFIC_PID=a&SESSION_ID=b")
+    step = visitor.send(run, step=0).json["next_step"]
+    for reply in replies:
+        value = reply if run.steps[step].trial else {"q": reply}
+        step = visitor.send(run, step=step, value=value).json["next_step"]
+    erase(visitor.study.database, run.id, "erased")
+    page = visitor.client.post(f"/run/{run.token}/withdraw", follow_redirects=True).text
+    assert "have been erased" in page and ("C0FFEE" in page) == gets_code
+    listed = [lists_of(visitor.study, each).approve for each in make_payments(visitor.study)]
+    assert listed == ([["a"]] if paid else [])
 
 
 @pytest.mark.parametrize("reason", ["paused", "closed", "full", "unreviewed"])

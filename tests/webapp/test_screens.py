@@ -11,13 +11,15 @@ from study.recruiters import exit_for, study_link
 from study.rules import problems
 from study.sections.recruiting import Recruiting
 from study.sections.trial import TrialSettings
-from study.stimulus import Item, Reason
-from study.words import DEFAULTS, direction
+from study.stimulus import MISSING, Item, Reason
+from study.words import DEFAULTS, Words, direction
 from tests.made_up import made_up_version, small_settings, spam_settings
 from webapp.dates import is_today
 from webapp.screens import Screens
 
 DISPLAYS = get_args(TrialSettings.model_fields["display"].annotation)
+PROLIFIC = {"recruiter": "prolific", "endings": {"completed": "A"}}
+BACK = "https://app.prolific.com/submissions/complete?cc="
 
 
 def trial(display, weights, options=("Yes", "No"), verdict="Yes", **settings):
@@ -120,9 +122,15 @@ def test_today_s_date_in_any_zone_and_spelling(typed, accepted):
             {"recruiting": {"endings": {"completed": "A", "closed": "A"}}},
             "recruiting.endings.closed",
         ),
+        ({"recruiting": {"recruiter": "prolific"}}, "recruiting.endings.completed"),
+        ({"recruiting": {"recruiter": "connect"}}, "recruiting.endings.completed"),
         (
-            {"recruiting": {"recruiter": "prolific", "estimated_minutes": 81}},  # allowed 182
+            {"recruiting": PROLIFIC | {"estimated_minutes": 81}},  # allowed 182
             "recruiting.timeout_minutes",
+        ),
+        (
+            {"recruiting": PROLIFIC | {"endings": {"completed": f"{BACK}A", "closed": "A"}}},
+            "recruiting.endings.closed",
         ),
     ],
 )
@@ -136,6 +144,13 @@ def test_links_endings_and_direction():
         "https://a.example/?pid={{%PROLIFIC_PID%}}&"
     )
     connect = Recruiting(recruiter="connect", endings={"completed": "https://a.example/done"})
-    assert exit_for(connect, "completed", "OWN") == ("OWN", "https://a.example/done")
+    assert exit_for(connect, "completed", "OWN") == (None, "https://a.example/done")
+    assert exit_for(prolific, "completed", "OWN") == (None, None)
+    assert exit_for(Recruiting(), "completed", "OWN") == ("OWN", None)
     assert exit_for(connect, "failed_comprehension", "OWN") == (None, None)
     assert [direction(tag) for tag in ("he", "fa-IR", "az-Arab", "en")] == ["rtl"] * 3 + ["ltr"]
+
+
+def test_a_missing_value_is_translated():
+    words = Words({"missing": "Fehlt"})
+    assert [words.value(each) for each in (MISSING, "0.5")] == ["Fehlt", "0.5"]

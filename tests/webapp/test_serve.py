@@ -10,6 +10,8 @@ from urllib.request import urlopen
 import pytest
 
 import sageadvice
+from sageadvice.serving import where_to_click
+from study.store.enrolment import Arrival, enrol
 from tests.made_up import small_settings
 
 
@@ -36,6 +38,7 @@ def test_a_further_host_serves_without_heavy_imports_and_stops_cleanly(store, tm
         imported = errors.read().decode(errors="replace").split()
     assert server.returncode == 0
     assert "flask" in imported
+    assert study.database.name in imported
     assert not {"pandas", "sklearn", "shap", "Traceback"} & set(imported)
 
 
@@ -45,3 +48,16 @@ def test_a_busy_port_is_a_clear_error_before_anything_is_stored(tmp_path):
         with pytest.raises(sageadvice.InputError, match=f"port {port}.*--port"):
             sageadvice.serve(tmp_path, port=port)
     assert not list(tmp_path.iterdir())
+
+
+def test_serve_names_the_code_and_says_when_an_edit_has_started_new_quotas(store):
+    def said_after(**edit):
+        recruiting = {"recruiter": "prolific", "endings": {"completed": "C0FFEE"}}
+        study = store(small_settings(recruiting=recruiting, **edit))
+        said = where_to_click(study, "http://localhost/")
+        enrol(study, study.current(), Arrival(repr(edit)), "live")
+        return said
+
+    assert "the code C0FFEE" in said_after()
+    assert "quotas" not in said_after(title="Reworded")
+    assert "Earlier participants (2) do not count" in said_after(trial={"features": 3})

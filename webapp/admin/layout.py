@@ -22,10 +22,10 @@ from study.definition import named
 from study.errors import InputError
 from study.run import Mode
 from study.store.database import Unavailable
+from study.store.enrolment import mode_of
 from study.store.fieldwork import STANDINGS, numbered_version, version_history
 from study.store.records import head_counts
 from study.version import Version
-from webapp.arrivals import mode_of
 from webapp.site import site
 
 PREFIX = "/admin"

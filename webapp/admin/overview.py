@@ -6,8 +6,9 @@ from urllib.parse import urlsplit
 from flask import abort, request, url_for
 from flask.typing import ResponseReturnValue
 
-from study.recruiters import recruiter_of, study_link
+from study.recruiters import exit_for, recruiter_of, study_link
 from study.run import Mode
+from study.store.enrolment import mode_of
 from study.store.fieldwork import fieldwork_of, numbered_version, page_of_people, takers
 from study.store.flagging import update_flags
 from study.store.studies import State
@@ -15,7 +16,6 @@ from study.version import Version
 from webapp.admin.charts import funnel, timeline
 from webapp.admin.layout import admin, done, modes_in_view, render, version_in_view
 from webapp.admin.people import FLAG_NAMES, listed_people
-from webapp.arrivals import mode_of
 from webapp.site import site
 
 FLAGGED_SHOWN = 6
@@ -35,6 +35,7 @@ def overview() -> str:
         "overview",
         link=study_link(recruiting, address),
         recruiter=recruiter_of(recruiting).name,
+        code=exit_for(recruiting, "completed", site().stored.own_code()).code,
         only_local=urlsplit(address).hostname in ("127.0.0.1", "localhost", "::1"),
         untrusted_proxy="X-Forwarded-For" in request.headers
         and "werkzeug.proxy_fix.orig" not in request.environ,
