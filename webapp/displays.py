@@ -13,9 +13,12 @@ from study.definition import Study
 from study.sections.items import Feature
 from study.sections.trial import TrialSettings
 from study.stimulus import Item, Reason
+from study.version import Version
 from study.words import Words
 
 Side = Literal["first", "second", "neither"]
+# The most characters that the usual layout has room for.
+LONGEST_NAME, LONGEST_VALUE = 44, 10
 
 
 class Line(NamedTuple):
@@ -71,3 +74,14 @@ def explain(
         )
 
     return Explanation(settings.display, verdict, sides, [line(reason) for reason in reasons])
+
+
+def is_wordy(version: Version) -> bool:
+    """Say whether names or values need more room. It holds for a whole study, as a layout must."""
+    return any(
+        len(reason.value) > LONGEST_VALUE or len(reason_name(version.study, reason)) > LONGEST_NAME
+        for item in version.stimuli.items
+        for by_verdict in item.reasons.values()
+        for reasons in by_verdict.values()
+        for reason in reasons
+    )

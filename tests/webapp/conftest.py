@@ -6,7 +6,9 @@ from threading import Thread
 import pytest
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from tests.made_up import stored
+from study.store.database import Database, database_url
+from study.store.studies import StoredStudy, store_version
+from tests.made_up import made_up_version
 from webapp.app import create_app
 
 
@@ -74,6 +76,20 @@ def serving():
 
 
 @pytest.fixture
-def store(tmp_path):
+def store_built(tmp_path):
+    """Store a version and its pictures, as `serve` does."""
+    with Database(
+        database_url(None, f"sqlite:///{tmp_path}/study.sqlite"), create=True
+    ) as database:
+
+        def store(version, pictures):
+            store_version(database, version, pictures, go_live=True)
+            return StoredStudy(database, version.study.name)
+
+        yield store
+
+
+@pytest.fixture
+def store(store_built):
     """Store a made-up study from its settings."""
-    return lambda settings: stored(f"sqlite:///{tmp_path / 'study.sqlite'}", settings)[0]
+    return lambda settings: store_built(made_up_version(settings), {})

@@ -32,7 +32,8 @@ def press(tab, *keys):
 def answer_anyhow(tab):
     """Give the first choice to whatever the screen asks, by keyboard alone."""
     if tab.locator(".trial").count():
-        return press(tab, "1", "1", "Enter")
+        tab.keyboard.type("11\n")
+        return step_on(tab)
     for _ in range(tab.locator(".question").count()):
         tab.keyboard.press("Tab")
         tab.keyboard.press("Space")

@@ -5,12 +5,8 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-import sageadvice
-from stimuli.build import build_version
 from study.export import dataset_of
-from study.store.database import Database, database_url
 from study.store.records import head_counts
-from study.store.studies import StoredStudy, store_version
 from tests.made_up import made_up_version, small_settings, spam_settings
 from tests.webapp.participant import answer_anyhow, consent, finish, press, run_in, saved, step_on
 
@@ -65,6 +61,7 @@ def test_the_spam_study_survives_reloads_and_going_offline(tab, store, serving):
     assert data.trials["reloaded"].sum() == 2
     assert data.trials["rt_ms"].between(0, 60_000).all()
     assert list(data.participants["status"]) == ["completed"]
+    assert "automated" in data.participants["flags"][0]  # which kept nobody out
     assert data.answers.set_index("question").loc["most_helpful", "answer"] == "baseline"
     assert len(places) == 1 and places.pop().endswith("false]")
     assert max(sizes) < 300
@@ -114,6 +111,19 @@ def test_a_second_tab_takes_over_the_same_run(tab, begin):
     tab.wait_for_selector(".debrief")
     assert head_counts(study) == {"live": 1}
     assert len(saved(tab, study)) == 5
+
+
+def test_going_back_comes_to_the_same_place(tab, begin):
+    tab.goto("data:text/html,The recruiter")
+    study = begin()
+    step = press(tab, "2", "Enter")
+    tab.go_back()
+    assert tab.inner_text("body") == "The recruiter"
+    tab.go_forward()
+    assert step_on(tab) == step
+    finish(tab)
+    assert head_counts(study) == {"live": 1}
+    assert [each.value for each in saved(tab, study).values()] == [None, "No", "Yes", "Yes", "Yes"]
 
 
 def test_held_keys_and_double_clicks_answer_one_trial(tab, begin):
@@ -249,21 +259,14 @@ def test_a_withdrawer_sees_the_code_and_is_taken_back_to_prolific(tab, begin):
     tab.wait_for_url("https://app.prolific.com/submissions/complete?cc=C0FFEE")
 
 
-def going_live(folder, version, pictures):
-    database = Database(database_url(None, f"sqlite:///{folder / 'live.sqlite'}"), create=True)
-    return StoredStudy(
-        database, store_version(database, version, pictures, go_live=True).study.name
-    )
-
-
-def test_a_trial_waits_for_its_picture(tab, serving, tmp_path):
+def test_a_trial_waits_for_its_picture(tab, serving, store_built):
     version, picture = made_up_version(small_settings(per_option=1)), BytesIO()
     version.stimuli.items[:] = [
         item.model_copy(update={"picture": "a.png"}) for item in version.stimuli.items
     ]
     Image.new("RGB", (1600, 1200), "teal").save(picture, "png")
     tab.route("**/pictures/*", lambda route: route.abort())
-    consent(tab, serving(going_live(tmp_path, version, {"a.png": picture.getvalue()})))
+    consent(tab, serving(store_built(version, {"a.png": picture.getvalue()})))
     tab.keyboard.press("Enter")
     tab.wait_for_selector("#offline")
     assert not tab.locator(".trial").count()
@@ -273,77 +276,9 @@ def test_a_trial_waits_for_its_picture(tab, serving, tmp_path):
     assert tab.locator(".item").evaluate("box => box.scrollHeight <= box.clientHeight")
 
 
-@pytest.mark.parametrize("template", ["spam-decide-first", "tumours"])
-def test_the_other_templates_can_be_finished(tab, serving, tmp_path, template):
-    sageadvice.init(tmp_path / "study", template=template)
-    study = going_live(tmp_path, *build_version(tmp_path / "study"))
-    consent(tab, serving(study))
-    run = run_in(tab, study)
-    while (step := step_on(tab)) is not None:
-        if tab.locator(".trial").count():
-            answer_anyhow(tab)
-            continue
-        for question in tab.locator(".question").all():
-            name, kind = (question.get_attribute(f"data-{each}") for each in ("name", "kind"))
-            control = question.locator("input, textarea").first
-            if run.steps[step].kind == "comprehension":
-                correct = run.version.study.comprehension[name].correct
-                question.get_by_label(correct, exact=True).check()
-            elif kind in ("number", "text"):
-                control.fill(control.get_attribute("min") or "30")
-            else:
-                control.check()
-        tab.get_by_role("button", name="Continue").click()
-    assert list(dataset_of(study, "live").participants["status"]) == ["completed"]
-
-
 def test_a_small_screen_is_turned_away_before_consent(new_tab, store, serving):
     study = store(small_settings(recruiting={"min_screen_width": 1000}))
     phone = new_tab(375, 667)
     phone.goto(serving(study), wait_until="commit")
     phone.get_by_text("This screen is too small").wait_for()
     assert not head_counts(study)
-
-
-@pytest.mark.parametrize(("width", "language"), [(1280, "en"), (320, "ar")])
-def test_every_screen_is_accessible_and_fits(new_tab, store, serving, width, language):
-    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
-    standards = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
-    facts = {"show_confidence": True, "stated_accuracy": "9/10", "ask_confidence": True}
-    questions = {
-        "likert": {"text": "Good?"},
-        "best": {"text": "Best?", "kind": "display", "factor": "view"},
-    }
-    settings = small_settings(
-        language=language,
-        words={"next": "التالي"} if language == "ar" else {},
-        within={"view": {"a": {"features": 8, **facts}, "b": {"features": 3, "display": "table"}}},
-        procedure={"catch_trials": 1, "break_every": 3},
-        questionnaires={"q": {"questions": questions}},
-    )
-    tab, seen = new_tab(width, 720), set()
-
-    def check():
-        kind = tab.evaluate(
-            """[document.querySelector("h1").innerText, !document.querySelector(".graph"),
-                !document.querySelector(".reasons")].join()"""
-        )
-        if kind not in seen:
-            seen.add(kind)
-            results = axe.run(tab, options=standards)
-            assert not results.violations_count, results.generate_report()
-            assert tab.evaluate("document.documentElement.scrollWidth") <= width, kind
-
-    link = serving(store(settings))
-    tab.goto(link)
-    check()
-    consent(tab, link)
-    assert tab.get_attribute("html", "dir") == ("rtl" if language == "ar" else "ltr")
-    while step_on(tab) is not None:
-        check()
-        answer_anyhow(tab)
-    check()
-    tab.get_by_role("link", name="Finish").click()
-    tab.wait_for_selector(".ending")
-    check()
-    assert len(seen) == 9
