@@ -1,12 +1,13 @@
 import sqlite3
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import func, select
+from sqlalchemy import event, func, select
 
 from study.answers import Answer
 from study.errors import InputError
@@ -188,12 +189,28 @@ def test_one_bad_row_does_not_fail_its_neighbours(open_study):
     study, version = open_study()
     runs = [enrol(study, version, Arrival(str(n)), "live") for n in range(6)]
     answers = [Answer(step=0, rt_ms=1)] * 5 + [Answer.model_construct(step=0, rt_ms=None)]
-    writer = GroupCommit(study.database)
-    with ThreadPoolExecutor(6) as pool:
-        sent = [pool.submit(writer.record, *entry) for entry in zip(runs, answers, strict=True)]
-    assert isinstance(sent.pop().exception(), Unavailable)
-    assert [each.result().result for each in sent] == ["stored"] * 5
+    group = [(run, answer, Future()) for run, answer in zip(runs, answers, strict=True)]
+    GroupCommit(study.database).write(group)
+    *good, bad = (receipt for _, _, receipt in group)
+    assert isinstance(bad.exception(0), Unavailable)
+    assert [each.result(0).result for each in good] == ["stored"] * 5
     assert count(study, schema.answers) == 5
+
+
+def test_in_an_outage_a_group_fails_at_once_and_not_one_timeout_each(tmp_path, monkeypatch):
+    monkeypatch.setattr("study.store.database.WAIT_S", 0.01)
+    study, version = stored(f"sqlite:///{tmp_path}/study.sqlite", small_settings())
+    runs = [enrol(study, version, Arrival(str(n)), "live") for n in range(6)]
+    group = [(run, Answer(step=0, rt_ms=1), Future()) for run in runs]
+    writer, timeouts = GroupCommit(study.database), []
+    event.listen(study.database.engine, "handle_error", timeouts.append)
+    with study.database, closing(sqlite3.connect(study.database.name)) as blocker:
+        blocker.execute("BEGIN IMMEDIATE")
+        writer.write(group)
+        assert all(isinstance(receipt.exception(0), Unavailable) for _, _, receipt in group)
+        assert len(timeouts) == 2
+        blocker.rollback()
+        assert writer.record(*group[0][:2]).result == "stored"
 
 
 def test_a_missing_database_is_an_error_and_is_not_made(tmp_path):
