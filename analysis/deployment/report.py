@@ -155,7 +155,8 @@ def _survey(page: Document, summary: StudySummary) -> None:
     page.heading("The survey")
     page.paragraph(wording.response(summary))
     if summary.response["completed"] and len(summary.scales):
-        page.table(summary.scales.rename(columns=str.capitalize), "Scores")
+        headings = ["Scale", "n", "Mean", "SD", "Lowest", "Highest"]
+        page.table(summary.scales.set_axis(headings, axis=1), "Scores")
         page.table(
             wording.associations(summary),
             "Scores against behaviour after the launch",

@@ -147,16 +147,19 @@ class CasePage:
         weight = round(self.weights[feature], self.decimals)
         return "for" if weight > 0 else "against" if weight < 0 else "neither"
 
+    def sums(self) -> dict[str, float]:
+        """Rounded first, so that the figures add up as they are shown."""
+        gains, losses = (
+            round(float(self.weights[side].sum()), self.decimals)
+            for side in (self.weights > 0, self.weights < 0)
+        )
+        return {"for": gains, "against": losses, "net": gains + losses}
+
     def totals(self) -> dict[str, str]:
-        sums = {
-            "for": self.weights[self.weights > 0].sum(),
-            "against": self.weights[self.weights < 0].sum(),
-            "net": self.weights.sum(),
-        }
-        return {name: signed(total, self.decimals) for name, total in sums.items()}
+        return {name: signed(total, self.decimals) for name, total in self.sums().items()}
 
     def start(self) -> float:
-        return round(self.item.confidence - float(self.weights.sum()), 3)
+        return self.item.confidence - self.sums()["net"]
 
     def gauge(self) -> tuple[float, float, float]:
         """Return where the uncertain band starts and ends, and where the case lies, in percent."""

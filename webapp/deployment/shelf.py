@@ -16,6 +16,7 @@ from webapp.screens import Screens
 
 if TYPE_CHECKING:
     from stimuli.cases.asking import Oracle
+    from stimuli.probing import Ints
 
 # Two threads that import pandas at once can each meet the other's half-made modules.
 one_import_at_a_time = Lock()
@@ -29,7 +30,7 @@ class Opened:
             from stimuli.cases.casebook import Casebook
 
         version, content = stored_casebook(stored)
-        self.book: Casebook = Casebook(version.study, content)
+        self.book = Casebook(version.study, content)
         self.screens = Screens(Version(study=self.book.study, texts={}))
         self.stored, self._labelled = stored, (0, self.book.items.truths)
         self.why_no_what_if = ""
