@@ -10,8 +10,9 @@ iris, species = load_iris(return_X_y=True, as_frame=True)
 length, width = "petal length (cm)", "petal width (cm)"
 tables = {"iris": iris} | {
     method: sageadvice.sample(iris, 6000, method, labels=species)
-    for method in ("bootstrap", "kde", "kde_per_class", "rejection", "trv")
+    for method in ("bootstrap", "kde", "kde_per_class", "trv")
 }
+tables["rejection"] = sageadvice.sample(iris, 6000, "rejection", redraw=[width])
 
 figure = Figure((9, 6), layout="constrained")
 panels = figure.subplots(2, 3, sharex=True, sharey=True).flat

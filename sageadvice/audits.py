@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.audit import write_report
+from stimuli.agreement import name_key
 from stimuli.audit import audit_tables
 from stimuli.build import build_version
-from stimuli.items import ItemTable, items_of, items_table
+from stimuli.items import ItemTable, items_of, items_table, option_position
 from stimuli.probing import Classifier, Floats
 from stimuli.refitting import refit
 from study.errors import InputError
@@ -50,9 +51,9 @@ def audit(
     items_of(version.study)
     fitted = refit(version.study, folder, model)
     new_rows = None if new is None else _read(new, "new", partial(_new_rows, fitted.items))
-    said = None if experts is None else _read(experts, "experts", _experts)
+    said = None if experts is None else _read(experts, "experts", partial(_experts, fitted.items))
     (out / "tables").mkdir(parents=True, exist_ok=True)
-    tables = audit_tables(fitted, version.stimuli, new_rows, said)
+    tables = audit_tables(fitted, version, new_rows, said)
     for name in OPTIONAL_TABLES:
         (out / "tables" / f"{name}.csv").unlink(missing_ok=True)
     for name, table in tables.items():
@@ -90,7 +91,19 @@ def _new_rows(items: ItemTable, table: pd.DataFrame) -> tuple[list[str], Floats]
     return [str(name) for name in np.asarray(names)[cases]], values[cases]
 
 
-def _experts(table: pd.DataFrame) -> pd.DataFrame:
+def _experts(items: ItemTable, table: pd.DataFrame) -> pd.DataFrame:
+    """Experts may name a class as the items table does, and a feature as participants see it."""
     texts = ("item", "class", "attribute", "feature")
-    columns = {name: identifiers(table, name).astype("str") for name in texts}
-    return pd.DataFrame(columns).assign(votes=numbers(table, find_column(table, "votes")))
+    said = pd.DataFrame({name: identifiers(table, name).astype("str") for name in texts})
+    features = items.study.features
+    sources = {name_key(each.name): source for source, each in features.items() if each.name}
+
+    def option(label: str) -> str:
+        return (*items.study.options, label)[option_position(label, items.settings)]
+
+    def feature(name: str) -> str:
+        return name if name in features else sources.get(name_key(name), name)
+
+    said["class"] = said["class"].map(option, na_action="ignore")
+    said["feature"] = said["feature"].map(feature, na_action="ignore")
+    return said.assign(votes=numbers(table, find_column(table, "votes")))

@@ -22,25 +22,32 @@ def sample(
     method: str = "kde",
     *,
     labels: ArrayLike | None = None,
+    redraw: Sequence[Hashable] = (),
     categorical: Sequence[Hashable] = (),
     seed: int = 0,
 ) -> pd.DataFrame:
     """Draw `count` new rows by kde, kde_per_class (with `labels`), rejection, trv or bootstrap.
 
-    Both kde methods hand a table with any discrete feature to trv. The result's `attrs` hold the
+    Both kde methods hand a table with any discrete feature to trv. With `redraw`, rejection and
+    bootstrap draw only those features anew, into training rows. The result's `attrs` hold the
     `sampler` used, the largest `correlation_error`, and for rejection the share `accepted`.
     """
     if method not in METHODS:
         raise InputError(f"method: {method!r} is unknown. {suggest(method, METHODS)}")
     if count < 1:
         raise InputError(f"count: ask for at least 1 row, not {count}.")
+    if len(redraw) and method not in ("rejection", "bootstrap"):
+        raise InputError("redraw: only the methods rejection and bootstrap take it.")
     frame, rng = Frame(training, categorical), np.random.default_rng(seed)
     table, accepted = frame.training, 1.0
+    redrawn = {frame.position(name) for name in redraw}
+    together = sorted(set(range(table.shape[1])) - redrawn) if redrawn else []
     kind = Translation if method == "trv" else kernels_if_suited(table, frame.categorical)
     if method == "bootstrap":
-        name, rows = "independent bootstrap", bootstrap(table, count, rng)
+        name, rows = "independent bootstrap", bootstrap(table, count, rng, together)
     elif method == "rejection":
-        name, (rows, accepted) = f"{Kernels.name} by rejection", by_rejection(table, count, rng)
+        name = f"{Kernels.name} by rejection"
+        rows, accepted = by_rejection(table, count, rng, together)
     elif method == "kde_per_class":
         name, rows = f"{kind.name} per class", _per_class(kind, table, labels, count, rng)
     else:

@@ -1,5 +1,6 @@
 """How far two accounts of a prediction agree: explainer and explainer, truth or expert."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from stimuli.probing import Floats
 from study.errors import InputError, listed, suggest
+from study.tables import spelling_key
 
 EXPERT_TOP = 5
 
@@ -63,7 +65,7 @@ def expert_overlap(weights: pd.DataFrame, experts: pd.DataFrame) -> pd.DataFrame
             f"The experts' table: data row {listed(np.flatnonzero(blank) + 1)} lacks an item, "
             "a class, an attribute or a number of votes."
         )
-    experts["attribute"] = experts["attribute"].astype("str").str.strip().str.casefold()
+    experts["attribute"] = experts["attribute"].map(name_key)
     for column in ("item", "class", "feature"):
         experts[column] = _matched(experts[column], weights[column])
     supporting = weights[weights["weight"] > 0].sort_values("weight", ascending=False)
@@ -75,19 +77,29 @@ def expert_overlap(weights: pd.DataFrame, experts: pd.DataFrame) -> pd.DataFrame
     )
 
 
+def name_key(name: object) -> str:
+    """Return what stays the same whatever a name's letter case, spaces and underscores."""
+    return re.sub("[ _]", "", spelling_key(str(name)))
+
+
 def _matched(said: "pd.Series[str]", known: "pd.Series[str]") -> "pd.Series[str]":
-    """Spell each name as the model's tables do, whatever its letter case."""
-    spelling = {str(name).casefold(): name for name in known.unique()}
+    """Spell each name as the model's tables do."""
+    names, spelling = known.unique().tolist(), {}
+    by_key = pd.Series(names, dtype=object).groupby([name_key(each) for each in names]).agg(list)
     for name in said.dropna().unique():
-        if str(name).strip().casefold() not in spelling:
-            remedy = suggest(str(name), [str(each) for each in spelling.values()])
+        found = [name] if name in names else by_key.get(name_key(name), [])
+        if len(found) != 1:
+            remedy = suggest(str(name), [str(each) for each in found or names])
             raise InputError(f"The experts' table: there is no {said.name} {name!r}. {remedy}")
-    return said.map(lambda name: spelling[str(name).strip().casefold()], na_action="ignore")
+        spelling[name] = found[0]
+    return said.map(spelling)
 
 
 def _overlap(features: set[str], said: pd.DataFrame) -> dict[str, float]:
     """Count, since the shares can be taken over features, attributes or mappable attributes."""
-    votes = said.groupby("attribute", sort=False)["votes"].max()
+    # A row for each expert adds up; a row for each of an attribute's features repeats its votes.
+    added = said.groupby(["attribute", "feature"], sort=False, dropna=False)["votes"].sum()
+    votes = added.groupby("attribute", sort=False).max()
     top = said[said["attribute"].isin(votes.nlargest(EXPERT_TOP).index)]
     matched = top[top["feature"].isin(features)]
     return {

@@ -75,6 +75,22 @@ def verdicts(model: Classifier, points: Floats) -> Ints:
     return positions.reshape(points.shape[:-1])
 
 
+def prediction_cost(model: Classifier) -> float:
+    """Return rough seconds per prediction, for a model that goes through stored rows; else 0.
+
+    It comes from the model's size and not from a clock, so that a result can be repeated.
+    """
+    if hasattr(model, "steps"):
+        return prediction_cost(model.steps[-1][1])
+    if hasattr(model, "support_vectors_"):
+        vectors, features = model.support_vectors_.shape
+        return float(vectors * (40 + features) * 5e-10)
+    if hasattr(model, "n_samples_fit_"):
+        return float(model.n_samples_fit_ * (40 + model.n_features_in_) * 6e-11)
+    wrapped = getattr(model, "best_estimator_", getattr(model, "estimator", None))
+    return 0.0 if wrapped is None else prediction_cost(wrapped)
+
+
 def ranges(training: Floats) -> Floats:
     """Return each feature's range, or 1 for a constant feature, so that it can divide."""
     spread = np.ptp(training, axis=0)

@@ -19,13 +19,13 @@ HEADINGS = {
     "top": "Features shown",
     "r": "r",
     "never_failed": "Rules that never failed",
-    "against_when_right": "Against right advice",
-    "against_when_flipped": "Against flipped advice",
+    "contradicted_when_right": "Against right advice",
+    "contradicted_when_wrong": "Against wrong advice",
     "correlation_error": "Largest error in r",
 }
 SHARES = [
     *("overlap", "never_failed", "mean_precision", "least_precision", "far_from_data"),
-    *("against_when_right", "against_when_flipped", "extrapolating", "confidence"),
+    *("contradicted_when_right", "contradicted_when_wrong", "extrapolating", "confidence"),
     *("features_matched", "attributes_matched", "attributes_mappable"),
 ]
 
@@ -97,7 +97,7 @@ def _displays(report: Report, tables: Tables) -> None:
     report.heading("What participants could read from them")
     if "wrong_advice" in tables:
         report.show(
-            tables["wrong_advice"],
+            tables["wrong_advice"].filter(regex="^(wrong_advice|contradicted)"),
             "How often the weights shown sum against the verdict shown",
             "Where the last two columns differ, a participant can spot wrong advice without "
             "judging the item.",
@@ -118,11 +118,13 @@ def _features(report: Report, tables: Tables) -> None:
     if len(pairs := tables["correlations"]):
         caption = "Correlations among the features of the strongest pairs"
         report.draw(figures.correlations(pairs), "correlations", caption)
-        report.show(pairs, "The strongest correlations", most=5)
+        note = "For a category, r is the size of the strongest correlation of a common value."
+        report.show(pairs, "The strongest correlations", note, most=5)
     report.show(
         tables["sampling"],
         "How far made-up rows leave the data",
-        "lime and permutation importance draw features independently; dependent_shap uses CorrPS. "
+        "lime and permutation importance draw features independently; dependent_shap uses "
+        "correlation-preserving sampling (CorrPS). "
         "Distance is to the nearest other training row, with each feature scaled to its range. "
         "Far means farther than 95% of training rows are.",
     )

@@ -8,18 +8,20 @@ from stimuli.audit import data, explanations
 from stimuli.audit.findings import findings
 from stimuli.audit.subject import Subject
 from stimuli.models import Fitted
+from stimuli.overview import Overview
 from stimuli.probing import Floats
 from stimuli.refitting import stimulus_rows
-from study.stimulus import StimulusSet
+from study.version import Version
 
 
 def audit_tables(
     fitted: Fitted,
-    stimuli: StimulusSet,
+    version: Version,
     new: tuple[list[str], Floats] | None,
     experts: pd.DataFrame | None,
 ) -> dict[str, pd.DataFrame]:
-    subject = Subject(fitted, stimuli, fitted.items.matrix[stimulus_rows(fitted, stimuli)])
+    rows = fitted.items.matrix[stimulus_rows(fitted, version.stimuli)]
+    subject = Subject(fitted, Overview(version), rows)
     # A model may grumble about made-up rows, which is nothing that its user can act on.
     with warnings.catch_warnings(action="ignore"):
         # First, so that a mistake in their file is reported at once.

@@ -1,12 +1,13 @@
 """The features' correlations, their global importance, and GeoTrust."""
 
 import logging
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from stimuli.audit.subject import Subject
+from stimuli.audit.subject import SLOW_MODEL, Subject
 from stimuli.geotrust import MOST_CLUSTERED_ROWS, GeoTrust
 from stimuli.importance import MOST_PERMUTED_ROWS, USUAL_METHODS, Importance
 from stimuli.importance.relief import RELIEF_ROWS
@@ -15,10 +16,15 @@ from stimuli.probing import Floats, embed
 from stimuli.sampling import best_sampler
 from stimuli.sampling.gaussian import correlations, varies
 from stimuli.sampling.kernels import bootstrap
+from study.errors import listed
 
 DRAWS = 2000
+COMMONEST_VALUES = 10
 MOST_NEIGHBOURS = 4000
 MOST_TRUSTED_ROWS = 2000
+# About what the search for one row's boundary asks of the model.
+SEARCH_PREDICTIONS = 600
+PREDICTIONS_PER_FEATURE = 20
 
 
 def check_correlations(subject: Subject) -> None:
@@ -27,9 +33,8 @@ def check_correlations(subject: Subject) -> None:
     real = correlations(training)
     varying = np.flatnonzero(varies(training))
     first, second = (varying[each] for each in np.triu_indices(len(varying), 1))
-    pairs = pd.DataFrame(
-        {"feature": names[first], "other": names[second], "r": real[first, second]}
-    )
+    tied = _associations(training, subject.categorical)[first, second]
+    pairs = pd.DataFrame({"feature": names[first], "other": names[second], "r": tied})
     subject.tables["correlations"] = pairs.sort_values("r", key=np.abs, ascending=False)
     if len(varying) < len(names):
         subject.tables["constant_features"] = pd.DataFrame({"feature": np.delete(names, varying)})
@@ -60,6 +65,20 @@ def check_correlations(subject: Subject) -> None:
     )
 
 
+def _associations(training: Floats, categorical: list[int]) -> Floats:
+    """Return Pearson's r. A category's codes have no order, so its most telling value stands in."""
+    columns = list(training.T[..., None])
+    for feature in categorical:
+        values, counts = np.unique(columns[feature], return_counts=True)
+        columns[feature] = columns[feature] == values[counts.argsort()[-COMMONEST_VALUES:]]
+    found = correlations(np.hstack(columns, dtype=float))
+    starts = np.cumsum([0, *(each.shape[1] for each in columns[:-1])])
+    sizes = np.maximum.reduceat(np.maximum.reduceat(np.abs(found), starts), starts, axis=1)
+    signs = np.sign(found[np.ix_(starts, starts)])
+    signs[categorical] = signs[:, categorical] = 1
+    return np.asarray(sizes * signs)
+
+
 def check_importance(subject: Subject) -> None:
     logging.getLogger("sageadvice").info("Measuring global importance.")
     fitted, width = subject.fitted, len(subject.features)
@@ -74,18 +93,20 @@ def check_importance(subject: Subject) -> None:
     )
     columns = {}
     for method in USUAL_METHODS:
-        if reason := found.obstacle(method):
+        too_slow = SLOW_MODEL if subject.affordable(found.predictions(method)) < 1 else ""
+        if reason := found.obstacle(method) or too_slow:
             subject.limits.append(f"Importance by {method}: skipped, since {reason}.")
         else:
             columns[method] = found.by(method)
-    subject.sample(len(fitted.candidates), MOST_PERMUTED_ROWS, "Permutation importance", "rows")
+    if "permutation" in columns:
+        subject.sample(len(unseen[0]), MOST_PERMUTED_ROWS, "Permutation importance", "rows")
     subject.sample(len(labels), RELIEF_ROWS, "Relief and ReliefF", "training rows")
-    subject.limits.append(
-        f"Sobol' indices: estimated from {sobol_draws(width):,} draws. "
-        f"Shapley effects: estimated from {effect_draws(width):,}."
-    )
+    if "sobol_first" in columns:
+        subject.limits.append(f"Sobol' indices: estimated from {sobol_draws(width):,} draws.")
+    if "shapley_effects" in columns:
+        subject.limits.append(f"Shapley effects: estimated from {effect_draws(width):,} draws.")
     table = pd.DataFrame({"feature": subject.features, **columns})
-    subject.tables["importance"] = table.sort_values("permutation", ascending=False, kind="stable")
+    subject.tables["importance"] = table.sort_values(list(columns), ascending=False, kind="stable")
 
 
 def check_trust(subject: Subject, new: tuple[list[str], Floats] | None) -> None:
@@ -96,12 +117,15 @@ def check_trust(subject: Subject, new: tuple[list[str], Floats] | None) -> None:
     subject.sample(len(fitted.training), MOST_CLUSTERED_ROWS, "Clusters", "training rows")
     sets = {"items": ([item.id for item in subject.stimuli.items], subject.rows)}
     if new:
-        kept = subject.sample(len(new[0]), MOST_TRUSTED_ROWS, "GeoTrust", "new rows")
+        each_row = SEARCH_PREDICTIONS + PREDICTIONS_PER_FEATURE * len(subject.features)
+        kept = subject.sample(len(new[0]), MOST_TRUSTED_ROWS, "GeoTrust", "new rows", each_row)
         sets["new"] = [new[0][row] for row in kept], fitted.items.encoding.filled(new[1][kept])
-        if gaps := np.isnan(new[1][kept]).any(axis=1).sum():
+        gaps = np.isnan(new[1][kept])
+        if count := gaps.any(axis=1).sum():
+            where = listed(compress(subject.features, gaps.any(axis=0)))
             subject.limits.append(
-                f"GeoTrust: {gaps:,} new rows have a missing value or an unknown category, "
-                "which was filled in as it is for the items."
+                f"GeoTrust: {count:,} of the new rows had a missing value or an unknown category "
+                f"(in {where}). It was filled in as it is for the items, which flatters those rows."
             )
     tables = []
     for name, (ids, rows) in sets.items():

@@ -6,26 +6,31 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from stimuli.agreement import expert_overlap, fidelity, long_weights, top_overlap
+from stimuli.agreement import expert_overlap, fidelity, long_weights, name_key, top_overlap
 from stimuli.audit.subject import Subject
 from stimuli.explainers import EXPLAINERS, Explanation
-from stimuli.explainers.shap import can_enumerate, exact_shap
+from stimuli.explainers.rules import rules_ordered_by
+from stimuli.explainers.shap import can_enumerate, exact_shap, is_tree_model, predictions_per_row
 from stimuli.probing import Floats, Grid, verdicts
-from study.advice import reasons_shown
 
 # Rules are left out: they rank features by their SHAP weights.
 COMPARED = ["shap", "dependent_shap", "lime", "boundary", "placebo"]
 # An explanation's cost grows with the features, so the wider the table, the fewer the items.
 ITEM_FEATURES = 4000
 OTHER_SEEDS = 2
+# About how many predictions an item takes, over all the explainers but SHAP.
+OTHER_PREDICTIONS = 15_000
 
 
 def check_explainers(subject: Subject) -> None:
     most = int(np.clip(ITEM_FEATURES // len(subject.features), 10, 100))
-    chosen = subject.sample(len(subject.rows), most, "Agreement and rule precision")
+    each_item = predictions_per_row(subject.fitted.training, subject.rows) + OTHER_PREDICTIONS
+    chosen = subject.sample(
+        len(subject.rows), most, "Agreement and rule precision", predictions=each_item
+    )
     rows = subject.rows[chosen]
     found = {}
-    for name in (*COMPARED, "rules"):
+    for name in COMPARED:
         logging.getLogger("sageadvice").info("Explaining %s items with %s.", len(rows), name)
         found[name] = _explain(subject, name, rows)
     weights = {name: _toward_verdict(subject, found[name], rows) for name in COMPARED}
@@ -38,10 +43,10 @@ def check_explainers(subject: Subject) -> None:
         for first, second in combinations(COMPARED, 2)
         for top in subject.tops
     ).set_axis(["explainer", "other", "top", "overlap"], axis=1)
-    subject.tables["stability"] = _stability(subject, rows, found)
-    subject.tables["rules"] = _rules(subject, found["rules"])
+    subject.tables["stability"] = _stability(subject, rows, found, each_item)
+    subject.tables["rules"] = _rules(subject, rows, found["shap"])
     if can_enumerate(subject.fitted.training, rows):
-        subject.tables["fidelity"] = _fidelity(subject, rows, weights)
+        subject.tables["fidelity"] = _fidelity(subject, rows, weights, found["shap"])
     else:
         subject.limits.append(
             f"Fidelity: skipped, since exact Shapley values of {len(subject.features)} features "
@@ -58,10 +63,14 @@ def _toward_verdict(subject: Subject, found: Explanation, rows: Floats) -> Float
     return found.weights[np.arange(len(rows)), :, verdicts(subject.fitted.model, rows)]
 
 
-def _stability(subject: Subject, rows: Floats, found: dict[str, Explanation]) -> pd.DataFrame:
+def _stability(
+    subject: Subject, rows: Floats, found: dict[str, Explanation], each_item: int
+) -> pd.DataFrame:
     logging.getLogger("sageadvice").info("Explaining again with other seeds.")
     most = max(5, ITEM_FEATURES // (3 * len(subject.features)))
-    chosen = subject.sample(len(rows), most, "Stability", "explained items")
+    chosen = subject.sample(
+        len(rows), most, "Stability", "explained items", OTHER_SEEDS * each_item
+    )
     lines = []
     for name in COMPARED:
         again = (_explain(subject, name, rows[chosen], 1 + n) for n in range(OTHER_SEEDS))
@@ -73,11 +82,16 @@ def _stability(subject: Subject, rows: Floats, found: dict[str, Explanation]) ->
     return pd.DataFrame(lines, columns=["explainer", "top", "overlap", "variant"])
 
 
-def _fidelity(subject: Subject, rows: Floats, weights: dict[str, Floats]) -> pd.DataFrame:
+def _fidelity(
+    subject: Subject, rows: Floats, weights: dict[str, Floats], found: Explanation
+) -> pd.DataFrame:
     model, training = subject.fitted.model, subject.fitted.training
-    most = len(rows) if Grid.if_small(training, rows) else max(10, 10_000 >> rows.shape[1])
-    chosen = subject.sample(len(rows), most, "Fidelity", "explained items")
-    found = exact_shap(model, training, rows[chosen], seed=subject.seed)
+    chosen = np.arange(len(rows))
+    # Any other model's SHAP values are the exact ones already.
+    if is_tree_model(model):
+        most = len(rows) if Grid.if_small(training, rows) else max(10, 10_000 >> rows.shape[1])
+        chosen = subject.sample(len(rows), most, "Fidelity", "explained items")
+        found = exact_shap(model, training, rows[chosen], seed=subject.seed)
     exact = _toward_verdict(subject, found, rows[chosen])
     return pd.DataFrame(
         {
@@ -93,7 +107,10 @@ def _fidelity(subject: Subject, rows: Floats, weights: dict[str, Floats]) -> pd.
     )
 
 
-def _rules(subject: Subject, found: Explanation) -> pd.DataFrame:
+def _rules(subject: Subject, rows: Floats, shap: Explanation) -> pd.DataFrame:
+    logging.getLogger("sageadvice").info("Measuring the precision of rules.")
+    model, training = subject.fitted.model, subject.fitted.training
+    found = rules_ordered_by(shap, model, training, rows, subject.seed, subject.categorical)
     lines = []
     for top in subject.tops:
         # An empty rule means that nothing bears on the verdict, so it always holds.
@@ -103,34 +120,21 @@ def _rules(subject: Subject, found: Explanation) -> pd.DataFrame:
 
 
 def check_wrong_advice(subject: Subject) -> None:
-    """Count how often the weights on screen sum against the verdict on screen."""
-    lines = {}
-    for settings in subject.conditions:
-        flips = settings.advice_accuracy < 1 and settings.wrong_advice != "real_errors"
-        if flips and settings.display in ("graph", "table", "words"):
-            against = [
-                [
-                    sum(reason.weight for reason in reasons_shown(item, verdict, settings)) < 0
-                    for verdict in (item.prediction, item.rival)
-                ]
-                for item in subject.stimuli.items
-                if item.prediction == item.truth
-            ]
-            key = settings.explainer, settings.features, settings.wrong_advice
-            lines[key] = (*key, *np.mean(against, axis=0))
-    if lines:
-        columns = ["explainer", "top", "wrong_advice", "against_when_right", "against_when_flipped"]
-        subject.tables["wrong_advice"] = pd.DataFrame(list(lines.values()), columns=columns)
+    """Tabulate how often the weights on screen betray the advice, as `check` counts it."""
+    if giveaway := subject.overview.giveaway:
+        table = pd.DataFrame.from_dict(giveaway, orient="index", dtype=float)
+        subject.tables["wrong_advice"] = table.rename_axis("wrong_advice").reset_index()
 
 
 def check_experts(subject: Subject, experts: pd.DataFrame) -> None:
     """Compare the study's explainers with experts, on whichever rows of the table they judged."""
     items = subject.fitted.items
-    named = set(experts["item"].dropna().str.casefold())
+    named = set(experts["item"].dropna().map(name_key))
     # With no known item, one row is explained all the same, so that the mistake gets named.
-    judged = [row for row, name in enumerate(items.ids) if name.casefold() in named] or [0]
+    judged = [row for row, name in enumerate(items.ids) if name_key(name) in named] or [0]
     ids, tables = [items.ids[row] for row in judged], []
     for name in subject.explainers or ["shap"]:
+        logging.getLogger("sageadvice").info("Comparing %s with the experts.", name)
         weights = _explain(subject, name, items.matrix[judged]).weights
         counts = expert_overlap(
             long_weights(weights, ids, subject.features, subject.classes), experts

@@ -1,11 +1,13 @@
 """From an audit's tables to the few things that should change the study, gravest first."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from stimuli.audit.subject import Subject
+from study.advice import reasons_shown
 from study.errors import listed
 
 # What was found, and what to do about it.
@@ -13,6 +15,8 @@ Finding = tuple[str, str]
 
 STRONG_CORRELATION = 0.8
 CONFIDENT = 0.8
+# Ordinary unseen rows often lie a little outside the hull, so an item must be this far out.
+FAR_OUTSIDE = 0.1
 
 
 def findings(subject: Subject) -> pd.DataFrame:
@@ -30,34 +34,33 @@ def _model(subject: Subject) -> Iterator[Finding]:
 
 
 def _giveaway(subject: Subject) -> Iterator[Finding]:
-    if (table := subject.tables.get("wrong_advice")) is None:
-        return
-    gaps = table["against_when_flipped"] - table["against_when_right"]
-    if gaps.max() > 0.5:
-        worst = table.iloc[gaps.argmax()]
-        yield (
-            "Wrong advice gives itself away: the weights shown sum against the verdict on "
-            f"{worst['against_when_flipped']:.0%} of flipped trials and on "
-            f"{worst['against_when_right']:.0%} of the others.",
-            'Unless you are replicating this, set wrong_advice to "flipped_agreeing" or '
-            '"real_errors".',
-        )
+    for line in subject.overview.findings():
+        if "gives itself away" in line:
+            finding, remedy = line.split(". ", 1)
+            yield f"{finding}.", remedy
 
 
 def _extrapolation(subject: Subject) -> Iterator[Finding]:
-    remedies = {
-        "items": "Train on more rows, or replace those items: trust.csv names them.",
-        "new": "Do not expect the study's results to carry over to rows like these.",
-    }
-    for name, rows in subject.tables["trust"].groupby("set"):
-        outside = rows[rows["extrapolation"] > 0]
-        if len(outside) > 0.1 * len(rows):
-            yield (
-                f"{len(outside):,} of {len(rows):,} {'items' if name == 'items' else 'new rows'} "
-                "lie outside the training data, and the model is at least "
-                f"{CONFIDENT:.0%} sure of {(outside['confidence'] >= CONFIDENT).sum():,} of those.",
-                remedies[str(name)],
-            )
+    table = subject.tables["trust"]
+    items, new = (table[table["set"] == name] for name in ("items", "new"))
+    far = items[items["extrapolation"] > FAR_OUTSIDE]
+    if len(far) > 0.1 * len(items):
+        yield (
+            f"{len(far):,} of {len(items):,} items lie far outside the training data, {_sure(far)}",
+            f"Train on more rows, or replace those items: {listed(far['item'], 5)}.",
+        )
+    outside, usual = new[new["extrapolation"] > 0], (items["extrapolation"] > 0).mean()
+    if len(outside) > (usual + 0.1) * len(new):
+        yield (
+            f"{len(outside):,} of {len(new):,} new rows lie outside the training data (against "
+            f"{usual:.0%} of the items), {_sure(outside)}",
+            "Do not expect the study's results to carry over to rows like these.",
+        )
+
+
+def _sure(rows: pd.DataFrame) -> str:
+    count = (rows["confidence"] >= CONFIDENT).sum()
+    return f"and the model is at least {CONFIDENT:.0%} sure of {count:,} of those."
 
 
 def _explainers(subject: Subject) -> Iterator[Finding]:
@@ -119,14 +122,21 @@ def _experts(subject: Subject) -> Iterator[Finding]:
 
 
 def _features(subject: Subject) -> Iterator[Finding]:
-    sizes = subject.tables["weights"].pivot(index="item", columns="feature", values="shap").abs()
-    leaders = sizes[sizes.any(axis=1)].idxmax(axis=1).value_counts() / len(sizes)
-    if len(subject.features) > 2 and leaders.max() >= 0.75:
-        yield (
-            f"One feature, {leaders.index[0]}, leads {leaders.max():.0%} of the explanations.",
-            "Participants may learn that cue and stop reading. Add items that it does not decide.",
-        )
-    shown = sizes.columns[(sizes.rank(axis=1, ascending=False) <= subject.tops[-1]).any()]
+    explanations = [
+        [f"{each.feature}: {each.word}" if each.word else each.feature for each in reasons]
+        for settings in subject.conditions
+        for item in subject.stimuli.items
+        if settings.explainer != "placebo"
+        and (reasons := reasons_shown(item, item.prediction, settings))
+    ]
+    for leader, count in Counter(names[0] for names in explanations).most_common(1):
+        if len(subject.features) > 2 and (share := count / len(explanations)) >= 0.75:
+            yield (
+                f"One feature, {leader}, leads {share:.0%} of the explanations.",
+                "Participants may learn that cue and stop reading. Add items that it does not "
+                "decide.",
+            )
+    shown = {name for names in explanations for name in names}
     pairs = subject.tables["correlations"]
     pairs = pairs[pairs["feature"].isin(shown) | pairs["other"].isin(shown)]
     if len(strong := pairs[pairs["r"].abs() >= STRONG_CORRELATION]):

@@ -8,20 +8,30 @@ import pandas as pd
 
 from stimuli.choosing import explained
 from stimuli.models import Fitted
-from stimuli.probing import Floats, Ints, some_of
+from stimuli.overview import Overview
+from stimuli.probing import Floats, Ints, prediction_cost, some_of
 from study.sections.trial import TrialSettings
 from study.stimulus import StimulusSet
+
+# What one step may spend on a slow model's predictions, as `prediction_cost` reckons them.
+SECONDS_PER_STEP = 15
+FEWEST = 5
+SLOW_MODEL = "the model compares each row with many stored ones, which is slow"
 
 
 @dataclass
 class Subject:
     fitted: Fitted
-    stimuli: StimulusSet
+    overview: Overview
     # The items' rows, in the order of `stimuli.items`.
     rows: Floats
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     # What was sampled or skipped, and why.
     limits: list[str] = field(default_factory=list)
+
+    @property
+    def stimuli(self) -> StimulusSet:
+        return self.overview.version.stimuli
 
     @property
     def seed(self) -> int:
@@ -54,8 +64,20 @@ class Subject:
         counts = {each.features for each in self.conditions} or {3}
         return sorted({min(count, len(self.features)) for count in counts})
 
-    def sample(self, count: int, most: int, what: str, things: str = "items") -> Ints:
-        """Choose at most so many of `count` things, and own up to it."""
-        if count > most:
-            self.limits.append(f"{what}: a sample of {most:,} of {count:,} {things}.")
-        return some_of(count, most, np.random.default_rng(self.seed))
+    def affordable(self, predictions: int) -> float:
+        """Say how many times one step can ask the model for so many predictions."""
+        cost = predictions * prediction_cost(self.fitted.model)
+        return SECONDS_PER_STEP / cost if cost else np.inf
+
+    def sample(
+        self, count: int, most: int, what: str, things: str = "items", predictions: int = 0
+    ) -> Ints:
+        """Choose at most so many of `count` things, and own up to it.
+
+        They are fewer if the model is too slow for the `predictions` that each one takes.
+        """
+        size = int(min(most, max(FEWEST, self.affordable(predictions))))
+        if count > size:
+            reason = f", since {SLOW_MODEL}" if size < most else ""
+            self.limits.append(f"{what}: a sample of {size:,} of {count:,} {things}{reason}.")
+        return some_of(count, size, np.random.default_rng(self.seed))

@@ -26,6 +26,17 @@ def rules(
 ) -> Explanation:
     """Bound each row on every feature that matters, in the order of its SHAP weights."""
     weighted = shap(model, training, rows, seed=seed, categorical=categorical)
+    return rules_ordered_by(weighted, model, training, rows, seed, categorical)
+
+
+def rules_ordered_by(
+    weighted: Explanation,
+    model: Classifier,
+    training: Floats,
+    rows: Floats,
+    seed: int,
+    categorical: Sequence[int],
+) -> Explanation:
     verdict = verdicts(model, rows)
     if is_forest(model):
         kind, (low, high) = "the trees' paths", _paths(model, rows)

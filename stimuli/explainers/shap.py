@@ -19,11 +19,15 @@ PREDICTIONS_PER_ROW = 20_000
 def shap(
     model: Classifier, training: Floats, rows: Floats, *, seed: int, categorical: Sequence[int] = ()
 ) -> Explanation:
-    if is_forest(model) or _is_boosted(model):
+    if is_tree_model(model):
         return _tree_shap(model, rows)
     if can_enumerate(training, rows):
         return exact_shap(model, training, rows, seed=seed)
     return sampled_shap(model, training, rows, seed=seed)
+
+
+def is_tree_model(model: Classifier) -> bool:
+    return is_forest(model) or _is_boosted(model)
 
 
 def is_forest(model: Classifier) -> bool:
@@ -62,6 +66,13 @@ def can_enumerate(training: Floats, rows: Floats) -> bool:
     return features <= FEW_FEATURES or (
         features <= FEW_FEATURES_ON_A_GRID and Grid.if_small(training, rows) is not None
     )
+
+
+def predictions_per_row(training: Floats, rows: Floats) -> int:
+    """Say about how many predictions one row takes, unless the model is made of trees."""
+    if not can_enumerate(training, rows):
+        return max(PREDICTIONS_PER_ROW, 2 * BACKGROUND * training.shape[1])
+    return 0 if Grid.if_small(training, rows) else BACKGROUND << training.shape[1]
 
 
 def subsets(features: int) -> Flags:

@@ -49,6 +49,18 @@ class Importance:
             return "every row has the same label"
         return ""
 
+    def predictions(self, method: str) -> int:
+        """Say about how many rows one of the usual methods asks the model to predict."""
+        features = self.training.shape[1]
+        each = {
+            "permutation": MOST_PERMUTED_ROWS,
+            "conditional_permutation": MOST_PERMUTED_ROWS,
+            "sobol_first": variance.sobol_draws(features),
+            "sobol_total": variance.sobol_draws(features),
+            "shapley_effects": variance.effect_draws(features),
+        }
+        return each.get(method, 0) * (features + 1)
+
     def by(self, method: str) -> Floats:
         match method:
             case "gini":

@@ -7,11 +7,7 @@ import numpy as np
 from scipy.stats import sobol_indices
 
 from stimuli.explainers.dependent import ORDERS, gains, orders
-from stimuli.probing import (
-    Classifier,
-    Floats,
-    probabilities,
-)
+from stimuli.probing import Classifier, Floats, probabilities
 from stimuli.sampling import Sampler
 
 
@@ -43,7 +39,7 @@ def sobol(model: Classifier, training: Floats, seed: int) -> tuple[Floats, Float
 
 def effect_draws(features: int) -> int:
     """Return how many rows keep Shapley effects to about 200,000 predictions."""
-    return ORDERS * int(np.clip(200_000 // (ORDERS * (features + 1)), 4, 320))
+    return ORDERS * int(np.clip(200_000 // (ORDERS * (features + 1)), 4, 640))
 
 
 def shapley_effects(model: Classifier, sampler: Sampler, features: int, seed: int) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stimuli.probing import Floats, unordered, whole
-from stimuli.sampling.gaussian import varies
+from stimuli.sampling.gaussian import more_than_correlated, varies
 from stimuli.sampling.kernels import Kernels
 from stimuli.sampling.translation import Translation
 
@@ -20,9 +20,13 @@ def kernels_if_suited(training: Floats, categorical: Sequence[int]) -> type[Samp
 
 
 def best_sampler(training: Floats, categorical: Sequence[int]) -> Sampler:
-    """Choose how to draw some features given the others."""
-    few = training.shape[1] <= FEW_FEATURES
-    return (kernels_if_suited(training, categorical) if few else Translation)(training)
+    """Choose how to draw some features given the others.
+
+    Kernels are noisy and widen the data, so they serve only where translation would miss something.
+    """
+    if training.shape[1] <= FEW_FEATURES and more_than_correlated(training):
+        return kernels_if_suited(training, categorical)(training)
+    return Translation(training)
 
 
 __all__ = ["Kernels", "Sampler", "Translation", "best_sampler", "kernels_if_suited"]

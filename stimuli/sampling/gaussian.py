@@ -6,6 +6,7 @@ from stimuli.probing import Flags, Floats, Ints
 
 # Keeps a Cholesky factor for perfectly correlated features, at a thousandth of their spread.
 LEAST_VARIANCE = 1e-6
+STANDARD_ERRORS = 4
 
 
 def correlations(table: Floats) -> Floats:
@@ -18,6 +19,20 @@ def correlations(table: Floats) -> Floats:
 
 def varies(table: Floats) -> Flags:
     return np.asarray(np.ptp(table, axis=0) > 0)
+
+
+def more_than_correlated(table: Floats) -> bool:
+    """Say whether some pair of features is tied in a way that correlated normals cannot be.
+
+    Of two normals with correlation r, the squares correlate by r², and a square with neither.
+    """
+    from scipy.special import ndtri
+    from scipy.stats import rankdata
+
+    normals = ndtri(rankdata(table, axis=0) / (len(table) + 1))
+    found, width = correlations(np.hstack([normals, normals**2])), table.shape[1]
+    gaps = np.abs([found[width:, width:] - found[:width, :width] ** 2, found[width:, :width]])
+    return bool(gaps.max() > STANDARD_ERRORS / np.sqrt(len(table)))
 
 
 def repaired(matrix: Floats, least: float = LEAST_VARIANCE) -> Floats:

@@ -4,6 +4,8 @@
 and refuses perfectly correlated ones.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from stimuli.probing import Floats, Ints, batches, some_of
@@ -82,20 +84,28 @@ def _pick(kernels: Floats, own: Floats, known: Ints, picks: Floats) -> Ints:
     return np.column_stack(chosen)
 
 
-def bootstrap(training: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Draw every feature on its own, as most explainers do. This loses all correlation."""
+def bootstrap(
+    training: Floats, count: int, rng: np.random.Generator, together: Sequence[int] = ()
+) -> Floats:
+    """Draw every feature on its own, as most explainers do. This loses all correlation.
+
+    The features in `together` are the exception: they all come from one training row.
+    """
     picks = rng.integers(len(training), size=(count, training.shape[1]))
+    picks[:, list(together)] = picks[:, list(together[:1])]
     return np.take_along_axis(training, picks, axis=0)
 
 
-def by_rejection(training: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, float]:
+def by_rejection(
+    training: Floats, count: int, rng: np.random.Generator, together: Sequence[int] = ()
+) -> tuple[Floats, float]:
     """Keep the bootstrap rows where the training rows are dense; also return the share kept."""
     kernels = Kernels(training)
     sample = training[some_of(len(training), 2000, rng)]
     least = np.percentile(kernels.log_density(sample), REJECTED_PERCENTILE)
     kept, accepted, tried = [], 0, 0
     while accepted < count:
-        candidates = bootstrap(training, 4000, rng)
+        candidates = bootstrap(training, 4000, rng, together)
         kept.append(candidates[kernels.log_density(candidates) >= least])
         accepted, tried = accepted + len(kept[-1]), tried + len(candidates)
         if accepted < LEAST_ACCEPTANCE * tried:

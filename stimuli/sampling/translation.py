@@ -39,7 +39,10 @@ class Translation:
         """
         lower = factor(self.loose_correlation, order)
         own = self._shocks(rows, order, lower, rng)
-        normals = mixed_shocks(lower, own, rng.standard_normal(rows.shape)[:, None], known)
+        # Neighbouring rows get opposite shocks, which cancels most of the noise in their mean.
+        fresh = rng.standard_normal(rows.shape)
+        fresh[1::2] = -fresh[:-1:2]
+        normals = mixed_shocks(lower, own, fresh[:, None], known)
         turns = order.argsort()
         return np.where(turns < known[:, None], rows[:, None], self._values(normals[..., turns]))
 

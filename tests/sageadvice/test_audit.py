@@ -16,6 +16,7 @@ def study(tmp_path_factory):
     table = pd.DataFrame(rng.integers(20, size=(400, 2)), columns=["signal", "noise"])
     table[HOSTILE] = 2 * table["signal"]
     table["colour"] = rng.choice(["red", "green", "blue"], 400)
+    table["is_green"] = table["colour"] == "green"
     table["label"] = np.where(table["signal"] + rng.normal(size=400) > 9.5, "high", "low")
     table.to_csv(home / "table.csv", index=False)
     sageadvice.init(home / "study", table=home / "table.csv", label="label")
@@ -27,11 +28,12 @@ def audited(study):
     folder, table = study
     new = pd.DataFrame({"signal": 12, HOSTILE: 24, "noise": [60] * 15 + [9] * 5})
     new["colour"] = ["pink"] + ["red"] * 19
+    new["is_green"] = "no"
     new.rename(columns=str.upper).to_csv(folder.parent / "new.csv", sep=";", index=False)
     item = int(table["signal"].idxmax()) + 1
     (folder.parent / "experts.csv").write_text(
         "Item,Class,Attribute,Votes,Feature\n"
-        f"{item},HIGH,Strong signal,4,signal\n{item},high,Smell,2,\n{item},high,Age,1,\n",
+        f"{item},HIGH,Strong signal,4,Signal\n{item},high,Smell,2,\n{item},high,Age,1,\n",
         encoding="utf-8",
     )
     out = folder.parent / "out"
@@ -52,14 +54,18 @@ def test_new_rows_beyond_the_training_range_are_found_and_lead_the_report(audite
     assert (trust["boundary_distance"] > 0).all()
     assert report.index("15 of 20 new rows lie outside") < report.index("<table")
     assert "15 of 20 new rows" in printed
-    assert "1 new rows have a missing value or an unknown category" in report
+    assert "1 of the new rows had a missing value or an unknown category (in colour)" in report
+    # The items are like the training rows, though a few lie a little outside them.
+    assert "items lie" not in printed
 
 
 def test_every_method_finds_the_planted_features(audited):
     tables = audited[0]
     importance = tables["importance"].set_index("feature").drop(columns="conditional_permutation")
     assert set(importance.idxmax()) <= {"signal", HOSTILE}
-    assert tables["correlations"].iloc[0].tolist() == ["signal", HOSTILE, pytest.approx(1)]
+    # Green's code lies midway between blue's and red's, so the codes correlate with nothing.
+    twins = tables["correlations"].query("r > 0.999")[["feature", "other"]]
+    assert sorted(twins.to_numpy().tolist()) == [["colour", "is_green"], ["signal", HOSTILE]]
     errors = tables["sampling"].set_index("rows")["correlation_error"]
     assert errors["CorrPS-TRV"] < 0.1 and errors["independent"] > 0.9
     fidelity = tables["fidelity"].groupby("explainer")["worst_feature_fidelity"].mean()
@@ -77,13 +83,34 @@ def test_experts_are_compared_and_users_text_stays_text(audited):
 def test_the_spam_studys_flipped_advice_gives_itself_away(tmp_path):
     sageadvice.init(tmp_path / "spam")
     tables = sageadvice.audit(tmp_path / "spam", tmp_path / "out").tables
-    assert tables["findings"]["finding"][0].startswith("Wrong advice gives itself away")
-    assert (tables["wrong_advice"]["against_when_flipped"] > 0.9).all()
-    assert (tables["wrong_advice"]["against_when_right"] < 0.1).all()
+    finding = tables["findings"]["finding"][0]
+    assert "gives itself away" in finding
+    checked = CliRunner().invoke(app, ["check", str(tmp_path / "spam")]).stdout
+    assert finding in " ".join(checked.split())
+    assert tables["wrong_advice"]["contradicted_when_wrong"].item() > 0.9
+    assert tables["wrong_advice"]["contradicted_when_right"].item() < 0.1
     assert len(tables["trust"]) == 80
     stability = tables["stability"].query("top == 3").set_index("explainer")["overlap"]
     # Three of 13 features drawn at random share 3/13 of another three.
     assert stability[["shap", "placebo"]].tolist() == pytest.approx([1, 3 / 13], abs=0.07)
+
+
+def test_a_model_that_is_slow_to_ask_is_sampled_and_the_report_says_so(
+    study, tmp_path, monkeypatch
+):
+    # A small budget stands in for a large table.
+    monkeypatch.setattr("stimuli.audit.subject.SECONDS_PER_STEP", 0.05)
+    table = study[1][["signal", "colour", "label"]]
+    table.to_csv(tmp_path / "table.csv", index=False)
+    folder, family = tmp_path / "study", "support_vector_machine"
+    sageadvice.init(folder, table=tmp_path / "table.csv", label="label", model=family)
+    done = sageadvice.audit(folder, tmp_path / "out")
+    assert done.tables["weights"]["item"].nunique() == 5
+    assert "shapley_effects" not in done.tables["importance"]
+    assert done.tables["importance"]["feature"].iloc[0] == "signal"
+    report = done.report.read_text(encoding="utf-8")
+    assert "a sample of 5 of" in report
+    assert "shapley_effects: skipped, since the model compares each row" in report
 
 
 @pytest.mark.parametrize(
@@ -92,7 +119,7 @@ def test_the_spam_studys_flipped_advice_gives_itself_away(tmp_path):
         ("new", {"signal": [1], "nois": [2]}, "(?s)new: .*'noise'"),
         (
             "new",
-            dict.fromkeys(["signal", "noise", HOSTILE, "colour"], (None,)),
+            dict.fromkeys(["signal", "noise", HOSTILE, "colour", "is_green"], (None,)),
             "no row has a value",
         ),
         ("new", {}, "new: the table is empty"),

@@ -57,7 +57,7 @@ def test_any_model_shap_equals_the_shap_packages_interventional_values(case, req
 
 def test_dependence_splits_the_credit_between_twins():
     # With x2 = 2 x1, knowing either tells of both, so they share 2 + 6 equally.
-    table = np.random.default_rng(0).normal(size=(2000, 4)) * [1, 2, 3, 4]
+    table = np.random.default_rng(0).normal(size=(20_000, 4)) * [1, 2, 3, 4]
     table -= table.mean(axis=0)
     table[:, 1] = 2 * table[:, 0]
 
@@ -65,8 +65,20 @@ def test_dependence_splits_the_credit_between_twins():
         found = explain(lambda x: x @ [2, 3, 1, 1], training, [1, 2, 3, 4], method)
         return found.weights.to_numpy()[0]
 
-    assert weights("dependent_shap", table) == pytest.approx([4, 4, 3, 4], abs=0.25)
+    assert weights("dependent_shap", table) == pytest.approx([4, 4, 3, 4], abs=0.15)
     assert weights("shap", np.vstack([table[:50], -table[:50]])) == pytest.approx([2, 6, 3, 4])
+
+
+def test_dependence_that_no_correlation_shows_earns_credit_too():
+    # The model reads only the square of x1, which x1 gives away: each earns half of 2.25 - 1.
+    # Correlated normals would give x1 nothing; kernels smooth away only part of its share.
+    rng = np.random.default_rng(0)
+    first = rng.normal(size=1000)
+    table = np.column_stack([first, first**2 + rng.normal(0, 0.1, 1000)])
+    found = explain(lambda x: x[:, 1], table, [1.5, 2.25], "dependent_shap")
+    assert "CorrPS-KDE" in found.variant
+    assert 0.625 / 2 < found.weights.iloc[0, 0] < 0.625
+    assert found.weights.iloc[0].sum() == pytest.approx(1.25, abs=0.1)
 
 
 def test_dependent_shap_on_yes_no_features_equals_enumeration():

@@ -59,8 +59,8 @@ def test_what_a_redraw_is_given_decides_the_importance():
 def test_sobol_indices_match_the_closed_forms(model, first, total):
     table = np.random.default_rng(0).normal(size=(20_000, 4)) * [1, 2, 3, 4]
     found = importance(model, table, model(table), ["sobol_first", "sobol_total"])
-    variance = 65 if model is linear else 184
-    assert pytest.approx(np.array([first, total]) / variance, abs=0.03) == found.to_numpy().T
+    variance, within = (65, 0.002) if model is linear else (184, 0.03)
+    assert pytest.approx(np.array([first, total]) / variance, abs=within) == found.to_numpy().T
 
 
 @pytest.mark.parametrize(
@@ -73,11 +73,11 @@ def test_sobol_indices_match_the_closed_forms(model, first, total):
     ],
 )
 def test_shapley_effects_match_the_closed_forms(model, twins, expected):
-    table = np.random.default_rng(0).normal(size=(5000, 4)) * [1, 2, 3, 4]
+    table = np.random.default_rng(0).normal(size=(20_000, 4)) * [1, 2, 3, 4]
     if twins:
         table[:, 1] = 2 * table[:, 0]
     found = importance(model, table, model(table), "shapley_effects")["shapley_effects"]
-    assert found.tolist() == pytest.approx(np.divide(expected, sum(expected)), abs=0.03)
+    assert found.tolist() == pytest.approx(np.divide(expected, sum(expected)), abs=0.02)
 
 
 def test_shapley_values_of_the_glove_game():
@@ -107,6 +107,15 @@ def test_a_method_that_does_not_suit_the_model_says_why():
         importance(model, [[0], [1]], [0, 1], "gini")
     with pytest.raises(InputError, match="no class spam"):
         importance(model, [[0], [1]], ["spam", "spam"])
+
+
+def test_a_row_for_each_expert_counts_as_their_votes():
+    table = pd.DataFrame({"Owns home": [0, 1] * 5})
+    found = explain(DecisionTreeClassifier().fit(table, table["Owns home"]), table, table[1:2])
+    said = [(name, None) for name in "abcde"] + [("House", "owns_home"), ("house ", "Owns home")]
+    experts = pd.DataFrame(said, columns=["attribute", "feature"])
+    experts = experts.assign(item=1, votes=1, **{"class": 1})
+    assert expert_overlap(found, experts)["attributes_matched"].item() == 1
 
 
 def test_overlap_with_experts_on_a_small_case():

@@ -36,6 +36,16 @@ def test_rejection_keeps_what_scipy_finds_dense_enough():
     assert sample(petals, 6000, "rejection").attrs["accepted"] == pytest.approx(expected, abs=0.01)
 
 
+def test_rejection_of_one_redrawn_feature_leaves_the_others_as_they_were():
+    # The values of an independent prototype.
+    drawn = sample(IRIS, 6000, "rejection", redraw=[3])
+    assert drawn.attrs["accepted"] == pytest.approx(0.27, abs=0.02)
+    assert drawn[2].corr(drawn[3]) == pytest.approx(0.965, abs=0.005)
+    assert set(map(tuple, drawn[[0, 1, 2]].to_numpy())) <= set(map(tuple, IRIS[:, :3]))
+    with pytest.raises(InputError, match="only the methods rejection and bootstrap"):
+        sample(IRIS, 10, "trv", redraw=[3])
+
+
 def test_pooled_kernels_widen_the_data_and_fill_the_gap_between_species():
     pooled, apart = (sample(IRIS, 6000, m, labels=SPECIES)[2] for m in ("kde", "kde_per_class"))
     assert pooled.var() / IRIS[:, 2].var() == pytest.approx(1.28, abs=0.05)
