@@ -5,7 +5,6 @@ import csv
 import io
 import logging
 import re
-from collections import Counter
 from contextlib import suppress
 from itertools import islice
 
@@ -20,12 +19,8 @@ from study.tables.limits import check_size
 # In order of preference: a comma is the likeliest to be part of a value.
 _SEPARATORS = "\t;|,"
 _SAMPLE_BYTES = 2**20
-# What spreadsheets save as. Among all encodings, a few accents are too little to go on:
-# even cp1250 would turn très into trčs.
-_ENCODINGS = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1251", "cp932", "gb18030", "cp949", "cp950"),
-]
+# A few accents are too little to tell code pages apart by: café would be read as Cyrillic.
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def read_text(data: bytes) -> pd.DataFrame:
@@ -67,17 +62,19 @@ def read_text(data: bytes) -> pd.DataFrame:
 
 def _as_utf8(data: bytes) -> bytes:
     data = data.removeprefix(codecs.BOM_UTF8)
+    # charset-normalizer takes some short UTF-8 files for cp1252, so it sees only the others.
     if b"\0" not in data[:4]:
         with suppress(UnicodeDecodeError):
             if data.isascii() or data.decode():
                 return data
     import charset_normalizer  # slow to import, and few files need it
 
-    guesses = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS)
-    # Of equally tidy readings, the Western one is the likeliest.
-    text = min(guesses, key=lambda guess: (guess.chaos, guess.encoding != "cp1252"), default=None)
+    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
     if text is None:
-        raise InputError("it is not text that we can read. Save it as CSV UTF-8, .xlsx or Parquet.")
+        raise InputError(
+            "it is not text, or not in an encoding that we know. "
+            "Save it as CSV UTF-8, .xlsx or Parquet."
+        )
     if not text.encoding.startswith("utf"):
         logging.getLogger("sageadvice").info(
             "Reading the file as %s. If its letters look wrong, save it as UTF-8.", text.encoding
@@ -87,17 +84,17 @@ def _as_utf8(data: bytes) -> bytes:
 
 def _sniff(sample: str) -> tuple[str, bool]:
     """Return the separator, and whether a space follows it."""
-    unquoted = re.sub(r'"[^"]*"', "x", sample)
-    lines = re.sub(rf"[^{_SEPARATORS} \r\n]+", "x", unquoted).splitlines()[:HEADER_WITHIN_ROWS]
-    # Titles and blank rows defeat the sniffer, so it sees only a line of the commonest shape.
-    shapes = Counter(
-        (mark, line.count(mark)) for mark in _SEPARATORS for line in lines if mark in line
-    )
-    if not shapes:
+    # The sniffer wants even lines. So it sees no text, each line's marks only once, and the lower
+    # lines many times over, to outweigh any titles.
+    masked = re.sub(rf'(?:"[^"]*"|[^{_SEPARATORS} \r\n])+', "x", sample)
+    lines = [line for line in masked.splitlines()[: 2 * HEADER_WITHIN_ROWS] if line.strip("x ")]
+    lines = [re.sub(rf"([{_SEPARATORS}])(?=.*?\1)", "", line) for line in lines]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    try:
+        dialect = sniffer.sniff("\n".join(lines + 20 * lines[len(lines) // 2 :]), _SEPARATORS)
+    except csv.Error:
         return ",", False
-    mark, count = shapes.most_common(1)[0][0]
-    typical = next(line for line in lines if line.count(mark) == count)
-    dialect = csv.Sniffer().sniff(typical, delimiters=mark)
     return dialect.delimiter, dialect.skipinitialspace
 
 

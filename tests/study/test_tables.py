@@ -90,20 +90,25 @@ def test_every_way_of_saving_gives_the_clean_table(read, content):
     assert cells(table) == ROWS
 
 
-@pytest.mark.parametrize(
-    ("word", "encoding"),
-    [
-        ("Müller größer", "cp1252"),
-        ("São João", "cp1252"),
-        ("très élevé", "cp1252"),
-        ("The fee is £5 – but it’s only paid once you have finished", "cp1252"),
-        ("Контрольная группа", "cp1251"),
-        ("これは迷惑メールです", "cp932"),
-    ],
-)
-def test_legacy_encodings(read, word, encoding):
-    table = read(("id,group\n" + f"1,{word}\n" * 5).encode(encoding))
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("rows", [1, 5])
+@pytest.mark.parametrize("word", ["Müller größer", "São João", "très élevé", "£5 – it’s", "naïve"])
+def test_a_few_accents_are_read_rightly(read, word, rows, encoding):
+    table = read(("id,group\n" + f"1,{word}\n" * rows).encode(encoding))
     assert set(table["group"]) == {word}
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("Контрольная группа", "cp1251"), ("これは迷惑メールです", "cp932")]
+)
+def test_other_code_pages_are_refused(read, word, encoding):
+    with pytest.raises(InputError, match="Save it as CSV UTF-8"):
+        read(("id,group\n" + f"1,{word}\n" * 5).encode(encoding))
+
+
+def test_the_separator_is_found_in_ragged_rows_and_beside_other_marks(read):
+    assert cells(read("id;rt;note\n1;2,5\n2;3,5;a\n3;4,5\n"))[1] == ["2", "3,5", "a"]
+    assert cells(read("id,place\n" + "1,a;b\n" * 30))[0] == ["1", "a;b"]
 
 
 texts = st.text("ab1 ,;\t\"\n'é", max_size=6).map(str.strip)
