@@ -116,7 +116,7 @@ def _name(measure: str) -> str:
 def _with_interval(row: say.Row) -> Markup | None:
     if np.isnan(row["value"]):
         return None
-    ends = say.interval(say.bounded(row["ci_low"]), say.bounded(row["ci_high"]))
+    ends = say.interval(say.bounded(row["ci_low"]), say.bounded(row["ci_high"])).strip(BLANK)
     return Markup('{} <span class="small">{}</span>').format(say.bounded(row["value"]), ends)
 
 
@@ -137,6 +137,7 @@ def _write_overall(page: Page, found: Reliance, signal: str | None) -> None:
         "participant as a cluster."
     )
     note = LEGEND + (f" The signal (+) is {signal}." if signal else "")
+    note += " Hits and false alarms here are the participants', not the model's." * bool(signal)
     page.table(rows, "Reliance over all conditions", formats={"Value": ".3f"}, note=note)
 
 

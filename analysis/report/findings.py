@@ -1,7 +1,5 @@
 """One analysis's section: its sentences and figure first, and its tables after them."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
@@ -50,7 +48,7 @@ def write_finding(page: Page, scope: Scope, result: Result, survival: pd.DataFra
         included = f"It includes {say.counted(len(cells.people), 'participant')}."
         page.paragraph(" ".join([plan, included, *chosen.notes]))
         _write_dropped(page, result)
-        page.bullets(_sentences(result, chosen, cells))
+        page.bullets(_sentences(result, chosen, cells) + _model_sentence(result, chosen))
         if survival is not None and len(survival):
             page.paragraph(_survival_sentence(survival))
         _draw(page, result, chosen, cells)
@@ -112,6 +110,31 @@ def _sentences(result: Result, chosen: Selection, cells: CellMeans) -> list[str]
     return found + [
         say.slope_sentence(scale, line, outcome) for scale, line in result.slopes.items()
     ]
+
+
+def _model_sentence(result: Result, chosen: Selection) -> list[str]:
+    """Say where the trial-level model and the ANOVA disagree, which their tables leave unsaid."""
+    if result.model is None:
+        return []
+    tests = {
+        frozenset(row["effect"].split(":")): row for row in result.model.tests.to_dict("records")
+    }
+    compared, differing = 0, []
+    for effect, p in result.effects[["effect", "p_used"]].dropna().to_numpy():
+        row = tests[frozenset(chosen.scales.get(name, name) for name in effect.split(":"))]
+        compared += 1
+        if (row["p"] < ALPHA) != (p < ALPHA):
+            verdict = "significant" if row["p"] < ALPHA else "not significant"
+            name = say.effect_name(row["effect"])
+            differing.append(Markup("{} was {} ({})").format(name, verdict, say.p_is(row["p"])))
+    if not differing:
+        return ["The trial-level model agrees on which effects are significant."] * bool(compared)
+    adjusted = ", which allows for whether the advice was right," * _adjusted(result.model, chosen)
+    return [Markup("In the trial-level model{} {}.").format(adjusted or ",", say.series(differing))]
+
+
+def _adjusted(model: TrialModel, chosen: Selection) -> bool:
+    return ADVICE in set(model.tests["effect"]) - set(chosen.factors)
 
 
 def _bayes_sentence(anova: Anova, factor: str) -> list[Markup]:
@@ -265,19 +288,18 @@ def _write_model(page: Page, result: Result, chosen: Selection, model: TrialMode
     page.keep("model_coefficients", model.coefficients, **labels)
     page.keep("model_variances", model.variances, **labels)
     tests = model.tests
-    table: dict[str, Iterable[object]] = {"Effect": map(say.heading, tests["effect"])}
-    if model.logistic:
-        table[italic("df")], table["Wald χ²"] = tests["df1"], tests["chisq"]
-    else:
-        table[italic("df")] = [f"{a:.0f}, {b:.1f}" for a, b in tests[["df1", "df2"]].to_numpy()]
-        table[italic("F")] = tests["F"]
-    table[P] = tests["p"]
+    table = {
+        "Effect": tests["effect"].map(say.heading),
+        italic("df"): tests["df1"].map(say.degrees) + ", " + tests["df2"].map(say.degrees),
+        italic("F"): tests["F"],
+        P: tests["p"],
+    }
     kind = "Logistic" if model.logistic else "Linear"
     notes = [Markup("<code>{}</code><br>").format(model.formula), *model.notes]
     notes += [
         f"{say.heading(scale)} is continuous here, in SD units." for scale in chosen.scales.values()
     ]
-    if ADVICE in set(tests["effect"]) - set(chosen.factors):
+    if _adjusted(model, chosen):
         notes.append(
             "Effects are adjusted for whether the advice was right, so one that comes only from "
             "better advice shows in the ANOVA and not here."
@@ -286,7 +308,7 @@ def _write_model(page: Page, result: Result, chosen: Selection, model: TrialMode
         page.table(
             table,
             f"{kind} mixed model of {model.trials:,} trials from {model.people:,} participants",
-            formats={P: p_value, "Wald χ²": ".2f", italic("F"): ".2f"},
+            formats={P: p_value, italic("F"): ".2f"},
             note=say.sentences(notes),
         )
     with page.folded("The mixed model's estimates"):

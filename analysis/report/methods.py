@@ -247,9 +247,10 @@ def _analysis(scope: Scope, results: list[Result]) -> Iterator[str]:
         yield (
             "Trial-level models had sum-coded factors, whether the advice was right (where every "
             "trial had advice), and random intercepts for participants and items. Every within "
-            "effect had by-participant slopes, uncorrelated and with one variance for each. "
-            "Yes-or-no outcomes were modelled logistically (Laplace "
-            "approximation, Wald tests), and log times and ratings linearly (REML, "
-            "Satterthwaite's degrees of freedom)."
+            "effect had by-participant slopes, uncorrelated and with one variance for each; "
+            "a variance estimated as zero was dropped. "
+            "Yes-or-no outcomes were modelled logistically (Laplace approximation, Wald F "
+            "tests on between-within degrees of freedom), and log times and ratings linearly "
+            "(REML, Satterthwaite's degrees of freedom)."
         )
     yield f"The analyses were run with sageadvice {installed('sageadvice')}."

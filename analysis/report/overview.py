@@ -25,7 +25,7 @@ def write_summary(
     for caution in scope.cautions():
         page.note(caution, warning=True)
     started = len(scope.dataset.participants)
-    tiles = {f"of {started:,} people analysed": f"{len(data.participants):,}"}
+    tiles = {f"of {say.counted(started, 'participant')} analysed": f"{len(data.participants):,}"}
     if len(data.trials):
         tiles["trials analysed"] = f"{len(data.trials):,}"
         tiles["of answers were right"] = f"{data.trials['correct'].mean():.1%}"

@@ -17,6 +17,7 @@ from analysis.mixed.estimates import coefficient_table, effect_table
 from analysis.mixed.formula import Node, label
 from analysis.mixed.scoring import Fitted, fit_crossed
 from analysis.report.selection import Selection
+from analysis.report.wording import level_name
 from study.errors import InputError, listed
 from study.variables import spoken
 
@@ -28,8 +29,8 @@ MIN_PEOPLE = 6
 class TrialModel:
     formula: str
     logistic: bool
-    tests: pd.DataFrame  # effect, df1, df2, F, p; a logistic model has chisq instead of df2 and F
-    coefficients: pd.DataFrame  # term, estimate, se, ci_low, ci_high, p
+    tests: pd.DataFrame  # effect, df1, df2, F, p
+    coefficients: pd.DataFrame  # term, estimate, se, df, p, ci_low, ci_high
     variances: pd.DataFrame  # term, sd
     people: int
     trials: int
@@ -55,6 +56,7 @@ def trial_model(selection: Selection) -> TrialModel:
         )
     crossed = Crossed(person, Effects.intercepts(cell), Effects.intercepts(item), [*terms.values()])
     fit = fit_crossed(y, X, crossed, logistic=logistic)
+    tests, coefficients = _estimates(fit, hypotheses, names, selection)
     sizes = dict(zip(terms, fit.variances, strict=False))
     random = {f"{name} | participant": size for name, size in sizes.items()}
     random |= zip(["1 | item", "residual"], fit.variances[len(terms) :], strict=False)
@@ -69,8 +71,8 @@ def trial_model(selection: Selection) -> TrialModel:
     return TrialModel(
         formula=f"{response} ~ {' + '.join(parts)}",
         logistic=logistic,
-        tests=_tests(fit, hypotheses, logistic=logistic),
-        coefficients=coefficient_table(fit.table(names)).drop(columns=["df", "t"]),
+        tests=tests,
+        coefficients=coefficients,
         variances=pd.DataFrame({"term": list(random), "sd": np.sqrt(list(random.values()))}),
         people=int(person.max()) + 1,
         trials=len(y),
@@ -91,7 +93,9 @@ def _check_cells(selection: Selection, y: Floats, *, logistic: bool) -> None:
         (means.isin([0, 1]) & logistic, "The outcome never varies"),
     ):
         for cell in means[faulty].index.to_frame().head(1).to_dict("records"):
-            where = ", ".join(f"{spoken(str(name))} is {level}" for name, level in cell.items())
+            where = ", ".join(
+                f"{spoken(str(name))} is {level_name(at)}" for name, at in cell.items()
+            )
             raise InputError(f"{problem} where {where}.")
 
 
@@ -181,8 +185,23 @@ def _random_part(selection: Selection, person: Codes) -> tuple[Codes, dict[str, 
     return cell, terms
 
 
-def _tests(fit: Fitted, hypotheses: dict[str, Floats], *, logistic: bool) -> pd.DataFrame:
-    tests = effect_table([(name, len(rows), *fit.wald(rows)) for name, rows in hypotheses.items()])
-    if logistic:
-        return tests.assign(chisq=tests["F"] * tests["df1"])[["effect", "df1", "chisq", "p"]]
-    return tests
+def _estimates(
+    fit: Fitted, hypotheses: dict[str, Floats], names: list[str], selection: Selection
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the tests and the coefficients."""
+    tests = [(name, len(rows), *fit.wald(rows)) for name, rows in hypotheses.items()]
+    coefficients = fit.table(names)
+    if selection.outcome.kind == "share":
+        # Wald's χ² takes the variances as known, and maximum likelihood makes them too small: with
+        # 6 people it finds a fifth of null differences between arms. So count as an ANOVA does.
+        table, people = selection.table, selection.table["participant"].nunique()
+        left = people - prod(table[name].nunique() for name in selection.between)
+        if left < 1:
+            raise InputError("It needs more participants than groups.")
+        within = {name: table[name].nunique() - 1 for name in selection.within}
+        tests = [
+            (name, df1, F * left / people, left * prod(within.get(n, 1) for n in name.split(":")))
+            for name, df1, F, _ in tests
+        ]
+        coefficients = coefficients.assign(se=coefficients["se"] * (people / left) ** 0.5, df=left)
+    return effect_table(tests), coefficient_table(coefficients).drop(columns="t")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import logit
 
 from analysis.mixed import engine, mixed, uncorrelated
 from analysis.mixed.crossed import Crossed, Effects
@@ -77,6 +78,17 @@ def test_a_null_interaction_is_not_inflated_when_people_differ_only_in_their_slo
         tests = trial_model(selection(table, "correct", ["advice_correct"])).tests
         p.append(tests.set_index("effect").loc["arm:advice_correct", "p"])
     assert stats.kstest(p, "uniform").pvalue > 0.05
+
+
+def test_a_logistic_test_of_few_people_is_as_cautious_as_a_t_test_of_their_log_odds():
+    """With many trials each, people's log odds are all but known, and the t test is exact."""
+    table = made_up_trials(0, people=6, items=240, slope=0, intercept=1.5)
+    odds = logit(table.groupby("participant")["correct"].mean())
+    expected = stats.ttest_ind(odds[::2], odds[1::2])
+    unadvised = table.assign(advice_correct=pd.Categorical([None] * len(table)))
+    test = trial_model(selection(unadvised, "correct", [])).tests.iloc[0]
+    assert test["df2"] == expected.df
+    assert test["F"] == pytest.approx(expected.statistic**2, rel=0.1)
 
 
 def test_a_variance_of_zero_is_dropped_and_said():
