@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 from analysis.cleaning import Cleaned, clean
 from analysis.scope import Scope, scope_of
 from sageadvice.exporting import chosen_mode, export
-from sageadvice.opening import Folder
 from study.dataset import is_export, read_dataset
 from study.errors import InputError
-from study.folder import STUDY_FILE, load_study
+from study.folder import STUDY_FILE, Folder, load_study
 
 if TYPE_CHECKING:
     from analysis.report import Report

@@ -6,10 +6,10 @@ from pathlib import Path
 from analysis.power.curves import Power, power_curves
 from analysis.power.report import write_report
 from analysis.power.targets import example_effect
-from sageadvice.opening import Folder
 from sageadvice.simulating import seed_for
 from stimuli.build import build_version
 from study.errors import InputError
+from study.folder import Folder
 from study.people.effects import with_effects
 
 MAX_SIZE, MAX_SIZES, MAX_REPLICATIONS = 20_000, 100, 100_000

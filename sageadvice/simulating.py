@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sageadvice.opening import Folder, stored_study
+from sageadvice.opening import stored_study
 from sageadvice.visiting import KEY_VARIABLE, Crowd
 from stimuli.build import build_version
 from study.definition import Study
 from study.errors import InputError
-from study.folder import load_study
+from study.folder import Folder, load_study
 from study.people.arrivals import Ending, arrive
 from study.people.effects import with_effects
 from study.store.database import Database, database_url

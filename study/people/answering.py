@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from math import exp
 from random import Random
 
 import numpy as np
@@ -38,7 +37,7 @@ class Person:
         self.habits, self.study, self.run = habits, habits.study, run
         self.rng = np.random.default_rng([seed, *run.name.encode()])
         self.traits = draw_people(self.study, 1, self.rng)
-        self.pace = exp(self.study.simulation.rt_person_sd * self.traits.slowness.item())
+        self.pace = float(self.traits.pace.item())
 
     def answers(self) -> list[Answer]:
         """Return what they send, in order, until they finish, leave or are screened out."""
@@ -149,4 +148,4 @@ class Person:
         return self.pick([option for option in options if option != right])
 
     def taking(self, usual_ms: float) -> float:
-        return round(usual_ms * self.pace * self.rng.lognormal(-0.2, 0.4), 1)
+        return round(usual_ms * self.pace * self.rng.lognormal(-0.08, 0.4), 1)

@@ -157,9 +157,9 @@ class Decisions:
         return np.where(self.first_rt_ms < self.limit_ms, answer, NO_ANSWER)
 
     def durations(self, mean_ms: Floats | float) -> Floats:
-        person, trial = self.usual.rt_person_sd, self.usual.rt_trial_sd
-        log = person * self.people.slowness[..., None] - ITEM_LOG_RT_SD * self.ease
-        log = log + trial * self.noise() - (person**2 + trial**2 + ITEM_LOG_RT_SD**2) / 2
+        trial = self.usual.rt_trial_sd
+        log = np.log(self.people.pace)[..., None] - ITEM_LOG_RT_SD * self.ease
+        log = log + trial * self.noise() - (trial**2 + ITEM_LOG_RT_SD**2) / 2
         usual = np.float32(CARELESS_PACE * self.usual.rt_ms)
         return np.asarray(np.exp(log) * np.where(self.careless, usual, mean_ms))
 

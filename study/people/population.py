@@ -1,27 +1,30 @@
 """Who arrives, and how they rate a scale. Arrays have one entry a person, in any shape."""
 
 from dataclasses import dataclass
-from math import prod
+from math import exp, prod
 
 import numpy as np
 
 from study.definition import Study
 from study.people.effects import USUAL_SCORE_SD, mean_score, score_range
-from study.people.latent import Bools, Floats, Ints, centre, normal, rating, rest
+from study.people.latent import NORMAL, Bools, Floats, Ints, centre, normal, rating, rest
 from study.plan import COMPREHENSION_TRIES
 from study.sections.simulation import Score
 
 SLIP_RATE = 0.01  # how often a careful person misses a catch trial
 ROUNDING_VARIANCE = 1 / 12
+# In SDs. An unbounded tail has people who lose a third of their trials to a 20 s limit, whereas
+# nobody in the spam study lost more than five.
+SLOWEST = 1.75
 
 
 @dataclass(frozen=True)
 class People:
-    """Traits are standard normal."""
+    """Traits are standard normal, but `pace` multiplies response times and averages 1."""
 
     reliance: Floats
     skill: Floats
-    slowness: Floats
+    pace: Floats
     curiosity: Floats
     sureness: Floats
     careless: Bools
@@ -48,7 +51,7 @@ def draw_people(study: Study, count: int, rng: np.random.Generator) -> People:
     return People(
         reliance,
         skill,
-        slowness,
+        _pace(slowness, usual.rt_person_sd),
         curiosity,
         sureness,
         careless,
@@ -56,6 +59,11 @@ def draw_people(study: Study, count: int, rng: np.random.Generator) -> People:
         misses_catch=rng.random((count, study.procedure.catch_trials)) < misses[:, None],
         understands=rng.random((count, COMPREHENSION_TRIES)) < passes[:, None],
     )
+
+
+def _pace(slowness: Floats, sd: float) -> Floats:
+    mean = exp(sd**2 / 2) * NORMAL.cdf(SLOWEST - sd) + exp(sd * SLOWEST) * NORMAL.cdf(-SLOWEST)
+    return np.asarray(np.exp(sd * np.minimum(slowness, SLOWEST)) / mean)
 
 
 def likert_points(

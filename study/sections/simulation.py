@@ -58,7 +58,7 @@ class Simulation(Section):
     )
     rt_ms: float = Field(default=4000, gt=0, le=600_000, description="The mean response time.")
     rt_person_sd: float = Field(
-        default=0.5, ge=0, le=1, description="The SD of log response time between people."
+        default=0.6, ge=0, le=1, description="The SD of log response time between people."
     )
     rt_trial_sd: float = Field(
         default=0.4, ge=0, le=1, description="The SD of log response time within a person."

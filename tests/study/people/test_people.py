@@ -44,8 +44,13 @@ def test_response_times_are_log_normal_around_four_seconds():
     times = decide(spam(**CAREFUL), 0).rt_ms
     logs = np.log(times)
     assert times.mean() == pytest.approx(4000, rel=0.03)
-    assert np.mean((logs - logs.mean()) ** 3) == pytest.approx(0, abs=0.02)
+    assert np.mean((logs - logs.mean(axis=1, keepdims=True)) ** 3) == pytest.approx(0, abs=0.02)
     assert times.mean(axis=1).std() == pytest.approx(2200, rel=0.1)
+
+
+def test_nobody_is_so_slow_that_trimming_takes_much_of_their_data():
+    times = decide(spam(), 0).rt_ms
+    assert (times > 20_000).mean(axis=1).max() <= 0.15
 
 
 def test_some_fail_the_catch_rule_and_some_drop_out():
