@@ -46,7 +46,7 @@ def protocol(overview: Overview, pictures: Mapping[str, bytes]) -> Document:
     if study.items:
         page.table(_conditions(study), "Conditions")
         page.table(overview.conditions(), "Item-by-condition exposure", note=EXPOSURE_NOTE)
-    page.bullets(overview.findings())
+    page.bullets(finding.replace("`", "") for finding in overview.findings())
     if deceptions := _deceptions(study):
         page.heading("What participants are not told beforehand")
         page.bullets(deceptions)

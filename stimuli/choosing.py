@@ -35,8 +35,10 @@ def flips_agreeing(settings: TrialSettings) -> bool:
 def can_fill(item: Item, settings: TrialSettings, *, agreeing_only: bool) -> bool:
     """Say whether an item has what a condition shows. Rotation takes it through all of them."""
     usual = reasons_shown(item, item.prediction, settings)
-    weighed = settings.display in WEIGHED_DISPLAYS
-    if agreeing_only and weighed and sum(reason.weight for reason in usual) < 0:
+    must_agree = settings.display in WEIGHED_DISPLAYS and (
+        agreeing_only or flips_agreeing(settings)
+    )
+    if must_agree and sum(reason.weight for reason in usual) < 0:
         return False
     if item.prediction == item.truth and flips_agreeing(settings):
         return 0 < len(usual) == len(reasons_shown(item, item.rival, settings))

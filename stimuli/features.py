@@ -16,6 +16,7 @@ from study.stimulus import MISSING, NO, YES
 from study.tables import find_column, is_numeric, levels, name_rows, numbers, spelling_key
 
 MOST_CATEGORIES = 100
+MOST_GRADES = 12
 MOST_WORDS = 300
 TRUTH = dict.fromkeys(["yes", "y", "true", "1"], 1.0) | dict.fromkeys(
     ["no", "n", "false", "0"], 0.0
@@ -140,9 +141,18 @@ def _as_numbers(table: pd.DataFrame, source: str, kind: Kind | None) -> Floats |
     try:
         return _numbers(table, source)
     except InputError:
-        if kind == "number" or is_numeric(table, source):
+        if kind == "number" or holds_numbers(table, source):
             raise
     return yes_no(table, source) if is_yes_no(table, source) else None
+
+
+def holds_numbers(table: pd.DataFrame, source: str) -> bool:
+    """Say whether any text in a column is a slip among numbers, and not a grade such as 3+."""
+    if not is_numeric(table, source):
+        return False
+    counts = table[find_column(table, source)].value_counts()
+    grades = counts[counts.index.astype("str").str.contains(r"(?i)[a-df-z<>]|\d ?[+-]")]
+    return len(counts) > MOST_GRADES or grades.empty or bool(grades.min() < 3)
 
 
 def _numbers(table: pd.DataFrame, source: str) -> Floats:

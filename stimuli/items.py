@@ -101,6 +101,7 @@ def read_items(study: Study, table: pd.DataFrame) -> ItemTable:
         raise InputError("\n".join(faults))
     truths = option_positions(table, settings.label, settings)
     _check_labels(settings, truths)
+    places = np.flatnonzero(truths >= 0) + 1
     if (blank := truths < 0).any():
         rows = name_rows(table[find_column(table, settings.label)], blank)
         logging.getLogger("sageadvice").info("Left out for want of a label: %s.", rows)
@@ -116,9 +117,8 @@ def read_items(study: Study, table: pd.DataFrame) -> ItemTable:
                 "order from it. Remove it from [features]."
             )
     usable = yes_no(table, settings.usable) != 0 if settings.usable else np.ones(len(table), bool)
-    return ItemTable(
-        study, settings, table, _ids(table, settings), truths, usable, encoding, values
-    )
+    ids = _ids(table, settings.id) if settings.id else [str(place) for place in places]
+    return ItemTable(study, settings, table, ids, truths, usable, encoding, values)
 
 
 def _column_faults(study: Study, settings: Items, table: pd.DataFrame) -> Iterator[str]:
@@ -171,13 +171,11 @@ def _check_labels(settings: Items, truths: Ints) -> None:
         )
 
 
-def _ids(table: pd.DataFrame, settings: Items) -> list[str]:
-    if not settings.id:
-        return [str(number) for number in range(1, len(table) + 1)]
-    names = identifiers(table, settings.id)
+def _ids(table: pd.DataFrame, column: str) -> list[str]:
+    names = identifiers(table, column)
     if (faulty := names.isna() | names.duplicated(keep=False)).any():
         raise InputError(
-            f"Column {settings.id!r} is blank or repeats a name in "
+            f"Column {column!r} is blank or repeats a name in "
             f"{name_rows(names, faulty, values=True)}. Give each item a name of its own."
         )
     return [str(name) for name in names]

@@ -167,6 +167,12 @@ class Overview:
             return
         if self.imbalances:
             yield f"The lists are not balanced: {listed(self.imbalances, 3)}."
+        advised = [each for arm in study.conditions for each in arm if each.advice != "withheld"]
+        if advised and all(each.advice_accuracy == 1 for each in advised):
+            yield (
+                "The advice is never wrong, so following it blindly looks like good judgement. "
+                'Set `advice_accuracy` under [trial], to "3/4" for example.'
+            )
         yield from self._giveaways()
         if any(item.prediction != item.truth for item in self.version.stimuli.items):
             yield (

@@ -26,7 +26,7 @@ def check_pictures(folder: Path, items: ItemTable) -> None:
             missing.append(f"row {number} ({name or 'blank'})")
     if missing:
         raise InputError(
-            f"{items.settings.file}: column {column!r} names no picture in {folder} for "
+            f"{items.settings.file}: column {column!r} names no picture in {folder.resolve()} for "
             f"{listed(missing, 5)}. Give each picture's path from that folder."
         )
 

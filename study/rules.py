@@ -1,16 +1,19 @@
 """Rules that span several sections of the study file. Each yields a place and what is wrong."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 from math import prod
 
 from study import analysis_plan, item_rules, recruiters, words
 from study.columns import PARTICIPANT_COLUMNS, TRIAL_COLUMNS
 from study.definition import Study, named
-from study.design import items_step
+from study.design import arm_design, items_step
 from study.errors import suggest
 from study.people import effects
 
 MAX_CONDITIONS = 512
+# `check` audits every trial of every list.
+MAX_LISTED_TRIALS = 5_000_000
 
 Problems = Iterator[tuple[str, str]]
 
@@ -86,8 +89,15 @@ def uneven_numbers(study: Study) -> Problems:
             f"accuracy {' and '.join(map(str, shares))}. Use {nearest}, or change the accuracy.",
         )
     catch, trials = study.procedure.catch_trials, count * len(study.options)
+    if not count % step and (listed := too_many_lists(study, trials)):
+        yield "within", f"this needs {listed:,} lists or more. Use fewer cells, blocks or items."
     if catch > trials:
         yield "procedure.catch_trials", f"{catch} is more than the {trials} trials. Lower it."
+
+
+def too_many_lists(study: Study, trials: int) -> int | None:
+    totals = accumulate(arm_design(study, arm).lists for arm in range(len(study.arms)))
+    return next((total for total in totals if total * trials > MAX_LISTED_TRIALS), None)
 
 
 def impossible_displays(study: Study) -> Problems:

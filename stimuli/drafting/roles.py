@@ -10,12 +10,12 @@ import pandas as pd
 
 from stimuli.columns import ColumnAdviser, weight_column
 from stimuli.drafting.draft import Draft
-from stimuli.features import MOST_CATEGORIES, TRUTH, learn_column
+from stimuli.features import MOST_CATEGORIES, TRUTH, holds_numbers, learn_column
 from stimuli.gaps import UNLABELLED
 from stimuli.items import ItemTable, numbers_rows, perfect_predictors, read_items
 from stimuli.pictures import SUFFIXES
 from study.errors import InputError, listed
-from study.tables import find_column, is_numeric, levels, spelling_key
+from study.tables import find_column, levels, spelling_key
 
 MOST_OPTIONS = 12
 FEWEST_ROWS = 5
@@ -75,6 +75,7 @@ def with_roles(draft: Draft, table: pd.DataFrame, features: Sequence[str] | None
             roles.setdefault(_role(table, column), []).append(column)
     texts = sorted(roles.get("text", []), key=lambda name: -table[name].str.len().mean())
     names = roles.get("counter", []) + roles.get("name", [])
+    names.sort(key=lambda name: not NAMES_ROWS.fullmatch(name))
     unique = [name for name in names if table[name].notna().all() and table[name].is_unique]
     found = {name: {"name": readable(name)} for name in features or roles.get("feature", [])}
     if features is None:
@@ -106,7 +107,7 @@ def _role(table: pd.DataFrame, column: str) -> str:
     distinct = cells.nunique()
     if distinct == 0:
         return "empty"
-    if is_numeric(table, column):
+    if holds_numbers(table, column):
         values = next(learn_column(table, column, "number"))[1]
         if numbers_rows(values):
             return "counter"

@@ -38,7 +38,10 @@ def sized(draft: Draft, items: ItemTable, supplied: Adviser | None) -> tuple[Dra
                 "More items or features would allow a kind that does not give itself away."
             )
         return candidate, tried
-    raise InputError(f"There are too few items for even the smallest study. {shortfall} Add items.")
+    raise InputError(
+        f"There are too few items for even the smallest study. {shortfall} "
+        "Add items, or columns that tell them apart."
+    )
 
 
 def _candidates(draft: Draft, features: int, *, fits: bool) -> Iterator[Draft]:

@@ -1,5 +1,6 @@
 """An export folder: always CSV and `study.json`, and another format beside them on request."""
 
+import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
@@ -43,7 +44,14 @@ def write_export(dataset: Dataset, out: Path, format: str = "csv") -> list[Path]
             raise InputError(
                 f"{out} is not an earlier export, yet holds {listed(taken)}. Choose another folder."
             )
-        return [path.replace(out / path.name) for path in written]
+        moved = [path.replace(out / path.name) for path in written]
+    others = [out / f"{name}.{each}" for name in dataset.tables for each in FORMATS.values()]
+    if stale := [path.name for path in others if path.exists() and path not in moved]:
+        # They may hold erased people or recruiter IDs, but also the researcher's own notes.
+        logging.getLogger("sageadvice").warning(
+            "Not renewed, so perhaps out of date: %s.", listed(stale)
+        )
+    return moved
 
 
 def manifest(dataset: Dataset) -> str:

@@ -80,8 +80,9 @@ def test_a_table_runs_at_once_and_its_odd_columns_are_pointed_out(tmp_path, capl
     assert "perfectly from each of: closed" in " ".join(overview.findings())
 
 
-def test_an_id_is_neither_learnt_from_nor_shown(tmp_path):
+def test_an_id_is_neither_learnt_from_nor_shown_but_grades_are(tmp_path):
     table = loans(60).assign(RespondentID=[n * 7919 % 10007 for n in range(60)])
+    table["rooms"] = ["1", "2", "3", "4+"] * 15
     study = load_study(sageadvice.init(tmp_path, table=table, label="label"))
     assert study.items.id == "RespondentID"
     assert list(study.features) == list(study.items.show) == FEATURES
@@ -137,6 +138,11 @@ def test_nothing_is_overwritten(tmp_path):
     with pytest.raises(InputError, match=r"already holds consent\.md"):
         sageadvice.init(tmp_path)
     assert [file.name for file in tmp_path.iterdir()] == ["consent.md"]
+
+
+def test_advice_that_is_never_wrong_is_pointed_out(tmp_path):
+    (finding, _) = sageadvice.check(write_study(tmp_path, loans(), trial={})).findings()
+    assert "never wrong" in finding
 
 
 def test_the_protocol_states_a_false_accuracy(tmp_path):

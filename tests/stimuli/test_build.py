@@ -122,6 +122,7 @@ def test_agreeing_advice_has_true_reasons_and_the_bars_of_right_advice(tmp_path)
         assert [reason.weight for reason in wrong] == [reason.weight for reason in right]
         true = {reason.feature: reason.weight for reason in item.reasons["shap"][item.prediction]}
         assert all(true[reason.feature] * reason.weight < 0 for reason in wrong)
+        assert sum(reason.weight for reason in wrong) > 0
         opposed += any(reason.weight < 0 for reason in wrong)
     assert opposed
 
@@ -144,6 +145,13 @@ def test_marks_for_missing_values_are_read_like_blanks(tmp_path, mark):
     blank = built(tmp_path, table)
     table.to_csv(tmp_path / "items.csv", index=False, na_rep=mark)
     assert build_version(tmp_path)[0].stimuli == blank.stimuli
+
+
+def test_an_item_is_numbered_by_its_row_whatever_is_left_out(tmp_path):
+    table = loans()
+    table.loc[::7, "label"] = None
+    for item in built(tmp_path, table, {"show": {"income": "Income"}}).stimuli.items:
+        assert float(item.shown["income"]) == table.income[int(item.id) - 1]
 
 
 def test_na_stays_a_category_in_a_file_whose_gaps_are_blank(tmp_path):

@@ -180,6 +180,13 @@ def test_an_export_with_nobody_in_it_still_has_its_columns(url, tmp_path, format
     assert trials.empty and "rt_ms" in trials
 
 
+def test_files_left_from_an_earlier_export_are_named(typed_text, tmp_path, caplog):
+    write_export(typed_text, tmp_path / "out", "parquet")
+    assert not caplog.text
+    write_export(typed_text, tmp_path / "out")
+    assert "out of date: trials.parquet" in caplog.text
+
+
 def test_an_export_overwrites_nothing_but_an_earlier_export(typed_text, tmp_path):
     (tmp_path / "trials.csv").write_text("my own notes", encoding="utf-8")
     with pytest.raises(InputError, match=r"trials\.csv"):

@@ -52,6 +52,14 @@ def test_two_factors_cannot_set_one_setting_or_take_a_column_name(folder):
     assert "between.advice also sets `features`" in found
 
 
+def test_a_design_with_too_many_lists_is_refused(folder):
+    written = spam_settings()
+    written["items"]["per_option"] = 960
+    written["within"]["round"] = {f"r{n}": {} for n in range(24)}
+    written["procedure"]["blocks"] = ["round", "visualization"]
+    assert "lists or more" in complaints(folder, written)[0]
+
+
 def test_a_half_edited_file_still_names_its_study(folder):
     complaints(folder, spam_settings() | {"seed": "none yet"})
     assert study_name(folder) == "spam"
