@@ -192,21 +192,35 @@ class Overview:
                 "simulated but not go live. Read them, then set `reviewed = true`."
             )
 
+    def betrayal(self, kind: str) -> tuple[str, str] | None:
+        """Say how a kind of wrong advice gives itself away and what avoids that, if it does."""
+        wrong, right = self._shares(kind, "contradicted")
+        if wrong - right <= TELLING_GAP:
+            return None
+        remedy = '`wrong_advice = "flipped_agreeing"`'
+        if kind == "real_errors":
+            remedy = "`agreeing_only = true` under [items]"
+        fault = f"Wrong advice ({kind}) gives itself away: {self._contradictions(kind)}."
+        return fault, f"{remedy} avoids this."
+
+    def _shares(self, kind: str, cue: str) -> list[float]:
+        return [self.giveaway[kind][f"{cue}_when_{side}"] or 0 for side in ("wrong", "right")]
+
+    def _contradictions(self, kind: str) -> str:
+        wrong, right = self._shares(kind, "contradicted")
+        return (
+            f"the weights shown add up against the verdict on {wrong:.1%} of wrong trials "
+            f"and {right:.1%} of right ones"
+        )
+
     def _giveaways(self) -> Iterator[str]:
-        for kind, shares in self.giveaway.items():
-            wrong, right = (shares[f"contradicted_when_{side}"] or 0 for side in ("wrong", "right"))
-            measure = (
-                f"the weights shown add up against the verdict on {wrong:.1%} of wrong trials "
-                f"and {right:.1%} of right ones"
-            )
-            if wrong - right > TELLING_GAP:
-                remedy = '`wrong_advice = "flipped_agreeing"`'
-                if kind == "real_errors":
-                    remedy = "`agreeing_only = true` under [items]"
-                yield f"Wrong advice ({kind}) gives itself away: {measure}. {remedy} avoids this."
+        for kind in self.giveaway:
+            if betrayal := self.betrayal(kind):
+                yield " ".join(betrayal)
                 continue
+            measure = self._contradictions(kind)
             yield f"Wrong advice ({kind}) is not betrayed by its explanation: {measure}."
-            wrong, right = (shares[f"mixed_when_{side}"] or 0 for side in ("wrong", "right"))
+            wrong, right = self._shares(kind, "mixed")
             if abs(wrong - right) > TELLING_GAP:
                 yield (
                     f"A fainter cue remains: some weight opposes the verdict on {wrong:.0%} of "
