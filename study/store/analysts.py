@@ -1,12 +1,13 @@
 """Invited analysts: their personal links, and what has become of their survey."""
 
+import logging
 import re
 import time
 from collections.abc import Iterable
 from secrets import token_urlsafe
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from study.errors import InputError, listed, suggest
 from study.events import folded, pseudonym
@@ -20,6 +21,8 @@ LONGEST_NAME = 200
 SURVEY_PARAMETER = "invitation"
 KEY = re.compile(r"[A-Za-z0-9_-]{32}")
 RESEARCHER = "(researcher)"
+# With a pseudonym, all that is kept of an erased analyst. No folded name has a capital.
+ERASED = "Erased "
 HEADINGS = ["analyst", "survey", "survey_link", "viewer_link"]
 STANDINGS = {"active": "started", "screened_out": "screened out", "erased": "withdrawn"}
 
@@ -45,6 +48,22 @@ def pseudonym_key(study: StoredStudy) -> str:
     return study.secret("pseudonym_key")
 
 
+def alias_of(stored_name: str, key: str) -> str:
+    erased = stored_name.startswith(ERASED)
+    return stored_name.removeprefix(ERASED) if erased else pseudonym(stored_name, key)
+
+
+def stubs_of(study: StoredStudy, names: Iterable[str]) -> dict[str, str]:
+    """Return each name by the stub that its erasure would leave."""
+    key = pseudonym_key(study)
+    return {ERASED + pseudonym(name, key): name for name in names}
+
+
+def erased_among(study: StoredStudy, connection: Connection, stubs: dict[str, str]) -> set[str]:
+    keyless = select(analysts.c.name).filter_by(study=study.name, key=None)
+    return {stubs[name] for name in connection.scalars(keyless) if name in stubs}
+
+
 def invite(study: StoredStudy, names: Iterable[str]) -> list[str]:
     """Give each analyst a link. One who has a link keeps it; a revoked one gets a new one."""
     wanted = list(dict.fromkeys(filter(None, map(folded, names))))
@@ -52,8 +71,12 @@ def invite(study: StoredStudy, names: Iterable[str]) -> list[str]:
         raise InputError(f"{len(wanted):,} names are over the limit of {MOST_AT_ONCE:,} at once.")
     if odd := [repr(n[:40]) for n in wanted if len(n) > LONGEST_NAME or not n.isprintable()]:
         raise InputError(f"These cannot be analysts' names: {listed(odd)}. Give one name a line.")
+    stubs = stubs_of(study, wanted)
     with study.database.writing() as connection:
         study.row(connection, lock=True)
+        if erased := erased_among(study, connection, stubs):
+            logging.getLogger("sageadvice").info("Erased, so not invited: %d.", len(erased))
+        wanted = [name for name in wanted if name not in erased]
         for name in wanted:
             who = {"study": study.name, "name": name}
             insert_if_new(connection, analysts, **who, invited_at=time.time())
@@ -87,7 +110,7 @@ def invitations(study: StoredStudy) -> list[Invitation]:
     secret = pseudonym_key(study)
     query = select(*analysts.c["name", "key"]).filter_by(study=study.name).order_by("name")
     with study.database.reading() as connection:
-        invited = {pseudonym(row.name, secret): row for row in connection.execute(query)}
+        invited = {alias_of(row.name, secret): row for row in connection.execute(query)}
     people, _ = match_paid(study, invited)
     answered: dict[str, tuple[str, dict[str, float | None]]] = {}
     with study.database.reading() as connection:

@@ -7,11 +7,12 @@ from hashlib import sha256
 from secrets import token_urlsafe
 from typing import Any
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import Connection, Row, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from study.errors import InputError, suggest
 from study.events import Event, folded
+from study.store.analysts import erased_among, stubs_of
 from study.store.schema import event_tokens, events, versions
 from study.store.sign_in import token_hash
 from study.store.studies import StoredStudy
@@ -19,31 +20,42 @@ from study.store.studies import StoredStudy
 # Where an event came from, unless a token posted it. No token's name holds a space.
 VISITS = ANALYSTS_VISITS, OWN_VISITS = "the viewer", "own visits"
 LONGEST_NAME = 60
+# Two events are the same if these are.
+SAID = ("time", "case_name", "analyst", "action", "value", "event_id")
 
 
 def add_events(study: StoredStudy, new: Sequence[Event], source: str) -> int:
     """Commit all of the events or none, and return how many were not there already."""
-    rows = {row["digest"]: row for row in (as_row(study, event, source) for event in new)}
-    if not rows:
-        return 0
+    said = [
+        {
+            "time": event.time.timestamp(),
+            "case_name": event.case,
+            "analyst": folded(event.analyst or "") or None,
+            "action": event.action,
+            "value": event.value or None,
+            "event_id": event.id or None,
+            "source": source,
+        }
+        for event in new
+    ]
+    stubs = stubs_of(study, {str(each["analyst"]) for each in said if each["analyst"]})
+    with study.database.writing() as connection:
+        # The lock keeps a name from slipping past its erasure, and batches from deadlock.
+        study.row(connection, lock=True)
+        erased = erased_among(study, connection, stubs)
+        said = [each | {"analyst": None} if each["analyst"] in erased else each for each in said]
+        return insert_events(study, connection, [as_row(study, each) for each in said])
+
+
+def as_row(study: StoredStudy, said: dict[str, Any]) -> dict[str, Any]:
+    digest = sha256(json.dumps([said[name] for name in SAID]).encode()).hexdigest()[:32]
+    return said | {"study": study.name, "digest": digest}
+
+
+def insert_events(study: StoredStudy, connection: Connection, rows: list[dict[str, Any]]) -> int:
     dialect = sqlite if study.database.is_sqlite else postgresql
     insert = dialect.insert(events).on_conflict_do_nothing().returning(events.c.digest)
-    with study.database.writing() as connection:
-        # In one order, or two batches that overlap could each wait for the other.
-        return len(connection.execute(insert, [rows[key] for key in sorted(rows)]).all())
-
-
-def as_row(study: StoredStudy, event: Event, source: str) -> dict[str, Any]:
-    said = {
-        "time": event.time.timestamp(),
-        "case_name": event.case,
-        "analyst": folded(event.analyst or "") or None,
-        "action": event.action,
-        "value": event.value or None,
-        "event_id": event.id or None,
-    }
-    digest = sha256(json.dumps(list(said.values())).encode()).hexdigest()[:32]
-    return said | {"study": study.name, "digest": digest, "source": source}
+    return len(connection.execute(insert, rows).all()) if rows else 0
 
 
 def events_by_source(study: StoredStudy) -> dict[str, int]:

@@ -11,6 +11,7 @@ from analysis.deployment.survey import summarize_study
 from sageadvice.inviting import invite
 from study.collected import Collected
 from study.events import COLUMNS, Event
+from study.store.analyst_erasure import erase_analysts
 from study.store.analysts import invitations, revoke
 from study.store.events import add_events
 from study.store.records import head_counts
@@ -74,8 +75,11 @@ def test_an_analyst_answers_in_two_sittings(plain_folder, url, serving, new_tab,
     assert "response rate of 9%" in written[-1]
     assert not any("jsmith" in text.lower() for text in [done.stdout, *written])
 
-    sageadvice.erase(plain_folder, row["analyst"], database=url)
-    assert invitations(study)[0][2:] == ("withdrawn", {})
+    assert erase_analysts(study, ["p0001"]) == [row["analyst"]]
+    assert (f"Erased {row['analyst']}", None, "withdrawn", {}) in invitations(study)
+    after = sageadvice.deployment(plain_folder, database=url, real_names=True)
+    assert (after.response["invited"], after.response["completed"]) == (11, 0)
+    assert after.analysts.empty
 
 
 def test_a_link_is_one_run_and_a_new_link_resumes_it(plain_folder, any_database):
