@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from stimuli import agreement
-from stimuli.explainers import EXPLAINERS, Explanation
+from stimuli.explainers import EXPLAINERS, Explanation, Inequality
 from stimuli.explainers.interpretation import restate
 from stimuli.explainers.shap import FEW_FEATURES_ON_A_GRID, shapley_matrix, subsets
 from stimuli.frames import Frame, Table, index_of
@@ -59,11 +59,9 @@ class Explained:
     @property
     def rules(self) -> pd.DataFrame:
         """Each row's inequalities. `precision` is that of the rule which stops at this `rank`."""
-        if self._found.rules is None:
-            raise InputError('Only the method "rules" gives rules.')
         lines = [
             (row, rank, *_bounds(self._frame, each.feature, each.low, each.high), each.precision)
-            for row, rule in zip(self._index, self._found.rules, strict=True)
+            for row, rule in zip(self._index, self._rules, strict=True)
             for rank, each in enumerate(rule, 1)
         ]
         return pd.DataFrame(lines, columns=RULE_COLUMNS)
@@ -71,9 +69,12 @@ class Explained:
     @property
     def traces(self) -> "pd.Series[str]":
         """Each row's whole trace as text: for a two-class linear model, its decision function."""
-        rules = self.rules.groupby("row")["inequality"].agg(" and ".join)
         if len(self._classes) != 2 or not hasattr(self._model, "coef_"):
-            return rules.reindex(self._index, fill_value="always")
+            texts = [
+                " and ".join(_bounds(self._frame, x.feature, x.low, x.high)[-1] for x in rule)
+                for rule in self._rules
+            ]
+            return pd.Series([text or "always" for text in texts], self._index)
         terms = zip(np.ravel(self._model.coef_), self._frame.names, strict=True)
         total = " ".join(f"{weight:+.6g} × {name}" for weight, name in terms)
         total += f" {np.ravel(self._model.intercept_)[0]:+.6g}"
@@ -89,10 +90,8 @@ class Explained:
         if len(other) != len(training):
             raise InputError(f"other: it has {len(other)} rows, and training has {len(training)}.")
         columns = {self._frame.position(a): target.position(b) for a, b in mapping.items()}
-        if self._found.rules is None:
-            raise InputError('Only the method "rules" gives rules.')
         judged, lines = verdicts(self._model, training), []
-        for row, own, rule in zip(self._index, self._own, self._found.rules, strict=True):
+        for row, own, rule in zip(self._index, self._own, self._rules, strict=True):
             meets = np.ones(len(training), bool)
             for rank, each in enumerate((each for each in rule if each.feature in columns), 1):
                 values = target.training[:, columns[each.feature]]
@@ -118,6 +117,12 @@ class Explained:
             for f, new in found.changes.items()
         ]
         return pd.DataFrame(lines, columns=["row", "feature", "value", "new_value", "becomes"])
+
+    @property
+    def _rules(self) -> list[list[Inequality]]:
+        if self._found.rules is None:
+            raise InputError('Only the method "rules" gives rules.')
+        return self._found.rules
 
     def _table(self, weights: Floats) -> pd.DataFrame:
         return pd.DataFrame(weights, self._index, self._frame.names)
@@ -146,7 +151,8 @@ def explain(
     """Explain a fitted model's prediction for each of `rows`.
 
     `method` is shap, dependent_shap, lime, rules, boundary or placebo. The first three also take
-    a regression or a plain function. `categorical` names the columns whose numbers are codes.
+    a regression. A function, such as `predict_proba`, can stand for the model. `categorical`
+    names the columns whose numbers are codes.
     """
     if method not in EXPLAINERS:
         raise InputError(f"method: {method!r} is unknown. {suggest(method, list(EXPLAINERS))}")

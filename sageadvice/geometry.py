@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stimuli import geotrust
@@ -50,7 +51,11 @@ class GeoTrust:
         seed = self._trust.seed
         if isinstance(where, Mapping):
             for name, bounds in where.items():
-                if name in self._frame.levels or len(bounds) != 2 or not bounds[0] <= bounds[1]:
+                if (
+                    name in self._frame.levels
+                    or np.shape(bounds) != (2,)
+                    or not bounds[0] <= bounds[1]
+                ):
                     raise InputError(f"box: {name} must be a numeric feature, with (low, high).")
             box = {self._frame.position(name): bounds for name, bounds in where.items()}
             rows = in_box(self._trust.boundary, box, count, surface, seed)
@@ -63,7 +68,7 @@ class GeoTrust:
     def nearest_boundary(self, rows: Table) -> pd.DataFrame:
         """Return the nearest point found with another verdict, or the row where there is none."""
         nearest = self._trust.boundary.nearest(self._frame.encode(rows), self._trust.seed)
-        return self._frame.decode(nearest.points, index_of(rows))
+        return self._frame.restore(nearest.points, index_of(rows))
 
     def flip_distances(self, rows: Table) -> pd.DataFrame:
         """Return how far each feature alone must move to turn the verdict; infinite if it cannot.

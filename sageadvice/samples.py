@@ -40,7 +40,7 @@ def sample(
         raise InputError("redraw: only the methods rejection and bootstrap take it.")
     frame, rng = Frame(training, categorical), np.random.default_rng(seed)
     table, accepted = frame.training, 1.0
-    redrawn = {frame.position(name) for name in redraw}
+    redrawn = set(frame.positions(redraw))
     together = sorted(set(range(table.shape[1])) - redrawn) if redrawn else []
     kind = Translation if method == "trv" else kernels_if_suited(table, frame.categorical)
     if method == "bootstrap":
@@ -52,7 +52,7 @@ def sample(
         name, rows = f"{kind.name} per class", _per_class(kind, table, labels, count, rng)
     else:
         name, rows = kind.name, kind(table).draw(count, rng)
-    drawn = frame.decode(rows)
+    drawn = frame.restore(rows)
     error = float(np.abs(correlations(rows) - correlations(table)).max())
     drawn.attrs = {"sampler": name, "correlation_error": error, "accepted": accepted}
     return drawn

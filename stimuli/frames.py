@@ -1,6 +1,6 @@
 """From a caller's DataFrames, arrays and models to the matrices that the methods take, and back."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -26,12 +26,14 @@ class Frame:
             table = _named(table, list(names), "training")
         self.names: list[Any] = list(table.columns if names is None else names)
         table = self._columns(table, "training")
+        self.named, self.kinds = isinstance(training, pd.DataFrame), table.dtypes
+        self.model: Classifier = None
         self.levels = {
             name: list(table[name].dropna().astype("category").cat.categories)
             for name in self.names
             if not pd.api.types.is_numeric_dtype(table[name].infer_objects())
         }
-        self.categorical = sorted({self.position(name) for name in (*self.levels, *categorical)})
+        self.categorical = sorted({*self.positions([*self.levels]), *self.positions(categorical)})
         self.training = self.encode(table, "training")
 
     def position(self, name: Hashable) -> int:
@@ -39,6 +41,9 @@ class Frame:
             remedy = suggest(str(name), [str(each) for each in self.names])
             raise InputError(f"There is no feature {name!r}. {remedy}")
         return self.names.index(name)
+
+    def positions(self, names: Sequence[Hashable]) -> list[int]:
+        return [self.position(name) for name in ([names] if isinstance(names, str) else names)]
 
     def encode(self, rows: Table, where: str = "rows") -> Floats:
         """Match a DataFrame's columns by name, ignoring others, and an array's by position."""
@@ -61,6 +66,8 @@ class Frame:
                 f"{where}: {listed(columns)}: a value is missing or not a finite number in row "
                 f"{listed(lines)}. Fill or drop such values first."
             )
+        if self.model is not None:
+            _tried(lambda: self.model.predict(as_fitted(self.model, matrix)), where)
         return matrix
 
     def decode(self, matrix: Floats, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
@@ -69,28 +76,50 @@ class Frame:
             table[name] = pd.Categorical.from_codes(table[name].astype(int), pd.Index(levels))
         return table
 
+    def restore(self, matrix: Floats, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
+        """Decode, and turn flags and counts back from floats wherever that loses nothing."""
+        table = self.decode(matrix, index)
+        for name, kind in self.kinds.items():
+            allowed = {"b": (0, 1), "i": (-(2**53), 2**53)}.get(kind.kind)
+            if allowed and (table[name] == table[name].round().clip(*allowed)).all():
+                table[name] = table[name].astype(bool if kind.kind == "b" else int)
+        return table
+
     def value(self, feature: int, number: float) -> Any:
         levels = self.levels.get(self.names[feature])
         return levels[int(number)] if levels else number
 
     def wrap(self, model: Classifier, *, classifier_for: str = "") -> Classifier:
-        """Return the model as one that takes our matrices. A plain function is a regression."""
+        """Return the model as one that takes our matrices."""
         from sklearn.pipeline import make_pipeline
         from sklearn.preprocessing import FunctionTransformer
 
         if not hasattr(model, "predict"):
             if not callable(model):
                 raise InputError("model: it has no `predict`. Pass a fitted model or a function.")
-            model = SimpleNamespace(predict=model)
+            model = self._from_function(model)
         elif self.levels:
             model = make_pipeline(FunctionTransformer(self.decode), model)
-        try:
-            model.predict(as_fitted(model, self.training[:1]))
-        except ValueError as error:
-            raise InputError(f"model: it cannot predict the training rows. {error}") from error
+        _tried(lambda: model.predict(as_fitted(model, self.training[:1])), "training")
         if classifier_for and not hasattr(model, "classes_"):
             raise InputError(f"model: {classifier_for} needs a classifier, which has `classes_`.")
+        self.model = model
         return model
+
+    def _from_function(self, function: Callable[[Any], Any]) -> Classifier:
+        """A number for each row makes a regression; a column for each class, a classifier."""
+
+        def ask(rows: Floats) -> Floats:
+            return np.asarray(function(self.decode(rows) if self.named else rows), float)
+
+        answer = _tried(lambda: ask(self.training[:1]), "training")
+        if answer.size == 1:
+            return SimpleNamespace(predict=ask)
+        return SimpleNamespace(
+            classes_=np.arange(answer.size),
+            predict_proba=ask,
+            predict=lambda rows: ask(rows).argmax(axis=1),
+        )
 
     def _columns(self, table: pd.DataFrame, where: str) -> pd.DataFrame:
         if absent := [name for name in self.names if name not in table.columns]:
@@ -113,6 +142,13 @@ def labels_for(labels: ArrayLike | None, count: int) -> NDArray[Any]:
     if len(values) != count or pd.isna(values).any():
         raise InputError(f"labels: give one, not missing, for each of the {count} rows.")
     return values
+
+
+def _tried(predict: Callable[[], Any], where: str) -> Any:
+    try:
+        return predict()
+    except ValueError as error:
+        raise InputError(f"{where}: the model cannot predict these rows. {error}") from error
 
 
 def _as_frame(rows: Any, where: str) -> pd.DataFrame:

@@ -8,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from study.errors import InputError
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -61,6 +63,8 @@ def probabilities(model: Classifier, points: Floats) -> Floats:
     from scipy.special import softmax
 
     scores = _ask(model, "decision_function", points)
+    if scores.ndim > 1 and getattr(innermost(model), "decision_function_shape", "") == "ovo":
+        raise InputError('The model scores pairs of classes. Set decision_function_shape to "ovr".')
     if scores.ndim == 1:
         scores = np.column_stack([np.zeros(len(scores)), scores])
     return np.reshape(softmax(scores, axis=1), shape)
@@ -80,15 +84,21 @@ def prediction_cost(model: Classifier) -> float:
 
     It comes from the model's size and not from a clock, so that a result can be repeated.
     """
-    if hasattr(model, "steps"):
-        return prediction_cost(model.steps[-1][1])
+    model = innermost(model)
     if hasattr(model, "support_vectors_"):
         vectors, features = model.support_vectors_.shape
         return float(vectors * (40 + features) * 5e-10)
     if hasattr(model, "n_samples_fit_"):
         return float(model.n_samples_fit_ * (40 + model.n_features_in_) * 6e-11)
+    return 0.0
+
+
+def innermost(model: Classifier) -> Classifier:
+    """Return the estimator at the end of a pipeline, or inside a search or a wrapper."""
+    if hasattr(model, "steps"):
+        return innermost(model.steps[-1][1])
     wrapped = getattr(model, "best_estimator_", getattr(model, "estimator", None))
-    return 0.0 if wrapped is None else prediction_cost(wrapped)
+    return model if wrapped is None else innermost(wrapped)
 
 
 def ranges(training: Floats) -> Floats:

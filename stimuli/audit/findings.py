@@ -34,10 +34,7 @@ def _model(subject: Subject) -> Iterator[Finding]:
 
 
 def _giveaway(subject: Subject) -> Iterator[Finding]:
-    for line in subject.overview.findings():
-        if "gives itself away" in line:
-            finding, remedy = line.split(". ", 1)
-            yield f"{finding}.", remedy
+    yield from filter(None, map(subject.overview.betrayal, subject.overview.giveaway))
 
 
 def _extrapolation(subject: Subject) -> Iterator[Finding]:

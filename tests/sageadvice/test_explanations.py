@@ -7,8 +7,9 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import SVC
 
-from sageadvice import GeoTrust, InputError, explain, importance
+from sageadvice import GeoTrust, InputError, explain, importance, sample
 from stimuli.explainers import EXPLAINERS
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -45,6 +46,34 @@ def test_categories_are_spoken_of_by_name(loans):
     assert importance(model, table, labels, "refit")["refit"].idxmax() == "home"
 
 
+def test_a_function_gets_the_table_as_it_was_given(loans):
+    model, table, _ = loans
+    expected = explain(model, table, table[:3], "lime").weights
+    assert explain(model.predict_proba, table, table[:3], "lime").weights.equals(expected)
+    weights = explain(lambda rows: 2 * rows["debt"], table, table[:1]).weights.iloc[0]
+    assert weights.tolist() == pytest.approx(
+        [0, 2 * (table["debt"][100] - table["debt"].mean()), 0]
+    )
+
+
+def test_rows_that_share_a_label_keep_their_own_traces(loans):
+    model, table, _ = loans
+    expected = explain(model, table, table[:2], "rules").traces.tolist()
+    assert explain(model, table, table[:2].set_axis([7, 7]), "rules").traces.tolist() == expected
+
+
+def test_drawn_flags_and_counts_stay_flags_and_counts(loans):
+    table = loans[1][["debt", "late"]]
+    assert sample(table, 5, categorical="debt").dtypes.equals(table.dtypes)
+
+
+def test_a_category_that_the_model_refuses_is_named(loans):
+    _, table, labels = loans
+    model = make_pipeline(OneHotEncoder(), LogisticRegression()).fit(table[["home"]], labels)
+    with pytest.raises(InputError, match=r"rows: the model cannot predict .*boat"):
+        explain(model, table, table[:1].assign(home="boat"))
+
+
 def test_an_unseen_category_is_an_extrapolation(loans):
     model, table, _ = loans
     scores = GeoTrust(model, table).score(table[:2].assign(home=["boat", table["home"][101]]))
@@ -77,6 +106,7 @@ def test_unusable_models_and_methods_are_refused_with_the_cause():
         (regression, "rules", "rules needs a classifier"),
         (LogisticRegression(), "shap", "not fitted"),
         (LinearRegression().fit(table[:, :1], table[:, 0]), "lime", "expecting 1 features"),
+        (SVC(decision_function_shape="ovo").fit(table, [0, 1, 2, 2]), "lime", "pairs of classes"),
         (None, "shap", "no `predict`"),
     ]:
         with pytest.raises(InputError, match=message):
