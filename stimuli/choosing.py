@@ -212,6 +212,8 @@ class Chooser:
         remedies = [f"lower items.per_option to {fits - fits % step}"] if fits >= step else []
         if needed[True]:
             remedies += ["raise advice_accuracy", 'use `wrong_advice = "flipped_agreeing"`']
+        if self.items.settings.agreeing_only:
+            remedies.append("remove `agreeing_only`")
         if any(map(flips_agreeing, self.conditions)):
             remedies.append("show fewer features")
         if study.model.family == "estimator":

@@ -20,9 +20,10 @@ def with_gaps_blank(table: pd.DataFrame) -> pd.DataFrame:
     NA may well be North America.
     """
     spellings = [*GAP_MARKS, *(f" {mark}" for mark in GAP_MARKS)]
-    marked = {name: found for name in table if (found := table[name].isin(spellings)).any()}
     habits, columns = set[str](), []
-    for name, found in marked.items():
+    for name in table.columns:
+        if not (found := table[name].isin(spellings)).any():
+            continue
         rest = table.loc[~found, [name]]
         if is_numeric(rest, name) or is_yes_no(rest, name):
             habits |= set(table[name][found])

@@ -91,8 +91,8 @@ def _in_file(file: Path, name: str) -> Iterator[tuple[str, bytes | str]]:
 def _in_mbox(file: Path) -> Iterator[bytes]:
     with file.open("rb") as opened, closing(mailbox.mbox(file, create=False)) as box:
         # The library passes over a first message that follows a byte-order mark.
-        first = b"".join(takewhile(lambda line: not line.startswith(b"From "), opened))
-        if first.removeprefix(BOM_UTF8).strip():
+        lines = takewhile(lambda line: not line.startswith(b"From "), opened)
+        if (first := b"".join(lines)).removeprefix(BOM_UTF8).strip():
             yield first
         yield from map(box.get_bytes, box.iterkeys())
 
