@@ -1,6 +1,6 @@
 """From a study's raw tables to the ones that are analysed, counting what each rule drops."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from analysis.trimming import above_median, trim
 from study.dataset import Dataset
 from study.definition import Study
 from study.errors import InputError, listed, suggest
+from study.plan import COMPREHENSION_TRIES
 from study.sections.analyses import Cleaning
 from study.tables import spelling_key
 from study.variables import SPLIT, YES_NO_FACTORS, between_factors, outcomes, scales, within_factors
@@ -57,12 +58,15 @@ def clean(dataset: Dataset, rules: Cleaning) -> Cleaned:
     reasons, steps = _apply(_people_rules(everyone, rules, studies), everyone, "participants")
     people = everyone[reasons.isna()].reset_index(drop=True)
     answers = dataset.answers[dataset.answers["participant"].isin(people["participant"])]
+    answers = _respelled(answers, _question_names(studies))
     medians = _add_scores(people, answers, studies)
 
     raw = dataset.trials
     kinds = _with_factors(raw[["kind"]], {"kind": ["experimental", "catch", "practice"]})["kind"]
     used = raw["participant"].isin(people["participant"]) & (kinds == "experimental").to_numpy()
     trials = _with_factors(raw[used & raw["correct"].notna()], levels)
+    options = list(dict.fromkeys(option for study in studies for option in study.options))
+    trials = _respelled(trials, dict.fromkeys(["advice", "answer", "first_answer"], options))
     trials["timed_out"] = trials["answer"].isna().astype("Int64")
     if "first_answer" in trials:
         disagreed = trials["first_answer"].notna() & (trials["first_answer"] != trials["advice"])
@@ -75,7 +79,7 @@ def clean(dataset: Dataset, rules: Cleaning) -> Cleaned:
     return Cleaned(
         trials=trials[why.isna()].merge(people[["participant", *scores]], on="participant"),
         participants=people,
-        answers=answers.reset_index(drop=True),
+        answers=answers,
         excluded=everyone.assign(reason=reasons)[reasons.notna()],
         dropped_trials=trials[["participant", "position"]].assign(ms=ms, reason=why)[why.notna()],
         steps=pd.DataFrame(steps + trial_steps, columns=["unit", "rule", "dropped", "left"]),
@@ -99,6 +103,26 @@ def _levels(studies: Sequence[Study]) -> dict[str, list[str]]:
         for name, levels in (between_factors(study) | within_factors(study)).items():
             found[name] = list(dict.fromkeys(found.get(name, []) + levels))
     return {name: levels for name, levels in found.items() if name not in YES_NO_FACTORS}
+
+
+def _question_names(studies: Sequence[Study]) -> dict[str, list[str]]:
+    pages: list[tuple[str, Iterable[str]]] = [
+        (name, page.questions) for study in studies for name, page in study.questionnaires.items()
+    ]
+    pages += [
+        (f"comprehension_{attempt + 1}", study.comprehension)
+        for study in studies
+        for attempt in range(COMPREHENSION_TRIES * bool(study.comprehension))
+    ]
+    return {
+        "questionnaire": list(dict.fromkeys(name for name, _ in pages)),
+        "question": list(dict.fromkeys(name for _, questions in pages for name in questions)),
+    }
+
+
+def _respelled(table: pd.DataFrame, names: dict[str, list[str]]) -> pd.DataFrame:
+    """Spell these columns' values as the study does, whatever a spreadsheet made of them."""
+    return _with_factors(table, names).astype(dict.fromkeys(names.keys() & set(table), "str"))
 
 
 def _with_factors(table: pd.DataFrame, levels: dict[str, list[str]]) -> pd.DataFrame:

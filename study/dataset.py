@@ -92,20 +92,32 @@ def read_dataset(folder: Path) -> Dataset:
 def read_export_table(path: Path, columns: list[str], versions: list[Version]) -> pd.DataFrame:
     written = read_table(path, may_be_empty=True)
     table = pd.DataFrame(index=written.index)
-    for name in columns:
-        column, kind = find_column(written, name), column_type(name, versions)
-        values = written[column] if kind == "str" else numbers(written, column)
-        if kind == "Int64" and (broken := values.fillna(0) % 1 != 0).any():
-            raise InputError(f"{path}: {name} must be whole, unlike {name_rows(values, broken)}.")
-        table[name] = values.astype(pd.api.types.pandas_dtype(kind))
+    try:
+        for name in columns:
+            table[name] = typed_column(written, name, column_type(name, versions))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     return with_text_changed(table, unguarded).reset_index(drop=True)
 
 
+def typed_column(written: pd.DataFrame, name: str, kind: str) -> pd.Series:
+    values = written[find_column(written, name)] if kind == "str" else numbers(written, name)
+    if kind == "Int64" and (broken := values.fillna(0) % 1 != 0).any():
+        raise InputError(f"{name} must be whole, unlike {name_rows(values, broken)}.")
+    return values.astype(pd.api.types.pandas_dtype(kind))
+
+
 def check_people(tables: dict[str, pd.DataFrame], folder: Path) -> None:
-    if strangers := set(tables["trials"]["participant"]) - set(
-        tables["participants"]["participant"]
-    ):
+    trials, people = tables["trials"], tables["participants"]["participant"]
+    if strangers := set(trials["participant"]) - set(people):
         raise InputError(
             f"{folder}: trials.csv has people who are not in participants.csv: "
             f"{listed(sorted(map(str, strangers)))}. Remove their trials too, or export again."
+        )
+    # Anyone who is listed twice is left to the cleaning rule for those who took part twice.
+    once = trials["participant"].isin(people.drop_duplicates(keep=False))
+    if (repeated := once & trials.duplicated(["participant", "position"])).any():
+        raise InputError(
+            f"{folder}: trials.csv has the same trial twice for "
+            f"{listed(trials['participant'][repeated].unique())}. Remove the copies."
         )

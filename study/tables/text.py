@@ -28,8 +28,8 @@ def read_text(data: bytes) -> pd.DataFrame:
     if b"\r\r\n" in data[:_SAMPLE_BYTES]:
         data = data.replace(b"\r\r\n", b"\r\n")
     sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
-    separator, spaced = _sniff(sample)
     lines = io.StringIO(sample, newline="").readlines()
+    separator, spaced = _sniff("".join(lines[: 2 * HEADER_WITHIN_ROWS]))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced)
     rows, ends = [], []
     # A cell too long for the csv module only ends the search for the header.
@@ -87,7 +87,7 @@ def _sniff(sample: str) -> tuple[str, bool]:
     # The sniffer wants even lines. So it sees no text, each line's marks only once, and the lower
     # lines many times over, to outweigh any titles.
     masked = re.sub(rf'(?:"[^"]*"|[^{_SEPARATORS} \r\n])+', "x", sample)
-    lines = [line for line in masked.splitlines()[: 2 * HEADER_WITHIN_ROWS] if line.strip("x ")]
+    lines = [line for line in masked.splitlines() if line.strip("x ")]
     lines = [re.sub(rf"([{_SEPARATORS}])(?=.*?\1)", "", line) for line in lines]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)

@@ -152,6 +152,35 @@ def test_every_run_of_someone_who_finished_twice_goes(spam, by_hand):
     assert list(again["participant"]) == twice
 
 
+def test_answers_that_a_spreadsheet_respelled_count_the_same(spam):
+    def shouted(table, *columns):
+        return table.assign(**{name: table[name].str.upper() for name in columns})
+
+    edited = replace(
+        spam,
+        trials=shouted(spam.trials, "advice", "answer"),
+        answers=shouted(spam.answers, "questionnaire", "question"),
+    )
+    found, expected = (clean(each, scope_of(spam).cleaning) for each in (edited, spam))
+    pd.testing.assert_frame_equal(found.trials, expected.trials)
+    pd.testing.assert_frame_equal(found.answers, expected.answers)
+
+
+def test_an_exports_faults_are_named_with_their_file(spam, tmp_path):
+    trials = spam.trials.head(5)
+    for edited, message in (
+        (pd.concat([trials, trials.tail(1)]), "trials.csv has the same trial twice for S0001"),
+        (trials.assign(rt_ms="slow"), "trials.csv: Column 'rt_ms' must hold numbers"),
+    ):
+        with pytest.raises(sageadvice.InputError, match=message):
+            analysed(replace(spam, trials=edited), tmp_path)
+
+
+def test_the_report_says_where_a_model_and_its_anova_disagree(report):
+    """The arms differ in accuracy only through their advice, for which the model allows."""
+    assert "advice was right, model accuracy was not significant" in text_of(report)
+
+
 def test_an_edited_status_is_read_or_refused(spam, by_hand):
     def kept(status):
         people = spam.participants.replace({"status": {"completed": status}})
