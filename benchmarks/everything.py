@@ -9,7 +9,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-BENCHMARKS = ("features", "anova", "building", "explainers", "deployment", "viewer", "paint")
+BENCHMARKS = (
+    "features",
+    "anova",
+    "building",
+    "explainers",
+    "auditing",
+    "deployment",
+    "viewer",
+    "paint",
+)
 
 
 def main(otree: list[str]) -> None:
