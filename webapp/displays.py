@@ -76,12 +76,17 @@ def explain(
     return Explanation(settings.display, verdict, sides, [line(reason) for reason in reasons])
 
 
-def is_wordy(version: Version) -> bool:
-    """Say whether names or values need more room. It holds for a whole study, as a layout must."""
-    return any(
-        len(reason.value) > LONGEST_VALUE or len(reason_name(version.study, reason)) > LONGEST_NAME
+def long_labels(version: Version) -> list[str]:
+    """Return what needs more room, as CSS classes. A layout must not change from trial to trial."""
+    reasons = [
+        reason
         for item in version.stimuli.items
         for by_verdict in item.reasons.values()
-        for reasons in by_verdict.values()
-        for reason in reasons
-    )
+        for listed in by_verdict.values()
+        for reason in listed
+    ]
+    long = {
+        "long-names": any(len(reason_name(version.study, r)) > LONGEST_NAME for r in reasons),
+        "long-values": any(len(reason.value) > LONGEST_VALUE for reason in reasons),
+    }
+    return [name for name, is_long in long.items() if is_long]

@@ -16,7 +16,7 @@ from study.sections.trial import CONFIDENCE_POINTS, TrialSettings
 from study.stimulus import Item
 from study.version import Version
 from study.words import Words, direction
-from webapp.displays import Explanation, explain, is_wordy
+from webapp.displays import Explanation, explain, long_labels
 
 # `locked` is a trial before its first answer, or before advice is asked for.
 Stage = Literal["locked", "open"]
@@ -59,7 +59,7 @@ class Screens:
         conditions = [each for arm in self.study.conditions for each in arm]
         # Room is kept for a rating on every trial if any has one, so that the controls never move.
         self.rates_confidence = any(each.ask_confidence for each in conditions)
-        self.wordy = is_wordy(version)
+        self.long_labels = long_labels(version)
         # People on one list, and on its neighbours, see the same trials.
         self.known_trial = lru_cache(maxsize=2048)(self.trial_by_name)
 
