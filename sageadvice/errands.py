@@ -72,13 +72,13 @@ ERRANDS: dict[str, Callable[..., object]] = {
 
 
 def main() -> None:
+    order = json.load(sys.stdin)
     # Before the imports, which are most of a small errand's work.
     if sys.platform != "win32":
-        os.nice(19)
+        os.nice(order["niceness"])
     from study.store.database import Database, database_url
     from study.store.studies import StoredStudy
 
-    order = json.load(sys.stdin)
     try:
         with Database(database_url(None, order["url"])) as database, redirect_stdout(sys.stderr):
             study = StoredStudy(database, order["study"])

@@ -8,6 +8,8 @@ import tempfile
 from pathlib import Path
 from uuid import uuid4
 
+import psycopg
+
 
 def postgres_programs():
     found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))]
@@ -48,6 +50,8 @@ class Postgres:
         self.run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
 
     def new_database(self):
-        name = f"study_{uuid4().hex}"
-        self.run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "test", name)
-        return f"postgresql://test@127.0.0.1:{self.port}/{name}"
+        """Return the URL of an empty schema. A database is 300 files, which are slow to delete."""
+        name, url = f"study_{uuid4().hex}", f"postgresql://test@127.0.0.1:{self.port}/postgres"
+        with psycopg.connect(url) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{url}?options=-csearch_path%3D{name}"

@@ -17,6 +17,12 @@ class Quiet(WSGIRequestHandler):
         pass
 
 
+@pytest.fixture(autouse=True)
+def errands_at_full_speed(monkeypatch):
+    """At the lowest priority, a download would wait for every test that runs beside it."""
+    monkeypatch.setattr("webapp.admin.errands.NICENESS", 0)
+
+
 @pytest.fixture(scope="session")
 def chromium():
     """The Chromium on PATH, or else Playwright's own."""

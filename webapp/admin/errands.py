@@ -18,6 +18,7 @@ from study.errors import InputError
 from webapp.site import site
 
 MAX_MINUTES = 30
+NICENESS = 19  # the lowest priority
 
 one_at_a_time = Lock()
 
@@ -43,7 +44,7 @@ def run_errand(folder: Path, errand: str, **options: object) -> Any:
     try:
         ran = subprocess.run(
             [sys.executable, "-P", "-m", "sageadvice.errands"],
-            input=json.dumps(order).encode(),
+            input=json.dumps(order | {"niceness": NICENESS}).encode(),
             capture_output=True,
             cwd=folder,
             env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
