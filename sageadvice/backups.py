@@ -3,8 +3,8 @@
 import logging
 from pathlib import Path
 
-from sageadvice.opening import Folder, stored_study
-from study.folder import study_name
+from sageadvice.opening import stored_study
+from study.folder import Folder, study_name
 from study.store.backup import back_up, restore_into
 from study.store.database import database_url
 

@@ -1,6 +1,7 @@
 """The Python twin of `erase`."""
 
-from sageadvice.opening import Folder, stored_study
+from sageadvice.opening import stored_study
+from study.folder import Folder
 from study.store import erasure
 from study.store.people import find_person, name_of
 

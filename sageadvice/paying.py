@@ -5,8 +5,9 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sageadvice.opening import Folder, stored_study
+from sageadvice.opening import stored_study
 from study.errors import InputError
+from study.folder import Folder
 from study.store.payments import (
     Payment,
     every_payment,

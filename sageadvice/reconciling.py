@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from sageadvice.opening import Folder, stored_study
+from sageadvice.opening import stored_study
 from study.errors import InputError, listed
+from study.folder import Folder
 from study.run import ERASED
 from study.spreadsheets import write_csv
 from study.store.people import Person, match_paid, name_of

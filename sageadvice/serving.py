@@ -10,10 +10,10 @@ from multiprocessing import get_context
 from pathlib import Path
 from types import ModuleType
 
-from sageadvice.opening import Folder
 from sageadvice.signing_in import welcome
 from stimuli.cases.building import build_casebook
 from study.errors import InputError
+from study.folder import Folder
 from study.recruiters import exit_for, recruiter_of, study_link
 from study.store.casebooks import store_casebook
 from study.store.database import Database, database_url
