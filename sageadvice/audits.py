@@ -48,6 +48,12 @@ def audit(
     """
     folder, out = Path(folder).expanduser(), Path(out).expanduser()
     version, _ = build_version(folder)
+    if version.study.deployment:
+        raise InputError(
+            f"{folder} is a deployment study. An audit checks the items and explanations chosen "
+            "for participants' trials, and this has none. To audit its model, start an ordinary "
+            "study from the same table: sageadvice init DIR --table FILE --label COLUMN"
+        )
     items_of(version.study)
     fitted = refit(version.study, folder, model)
     new_rows = None if new is None else _read(new, "new", partial(_new_rows, fitted.items))

@@ -57,7 +57,8 @@ def _extrapolation(subject: Subject) -> Iterator[Finding]:
 
 def _sure(rows: pd.DataFrame) -> str:
     count = (rows["confidence"] >= CONFIDENT).sum()
-    return f"and the model is at least {CONFIDENT:.0%} sure of {count:,} of those."
+    some = f"{count:,}" if count else "none"
+    return f"and the model is at least {CONFIDENT:.0%} sure of {some} of those."
 
 
 def _explainers(subject: Subject) -> Iterator[Finding]:

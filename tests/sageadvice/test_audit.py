@@ -20,6 +20,9 @@ def study(tmp_path_factory):
     table["label"] = np.where(table["signal"] + rng.normal(size=400) > 9.5, "high", "low")
     table.to_csv(home / "table.csv", index=False)
     sageadvice.init(home / "study", table=home / "table.csv", label="label")
+    file, family = home / "study/study.toml", 'family = "random_forest"\n'
+    fewer_trees = f"{family}settings = {{ n_estimators = 15 }}\n"
+    file.write_text(file.read_text("utf-8").replace(family, fewer_trees), "utf-8")
     return home / "study", table
 
 
@@ -111,6 +114,12 @@ def test_a_model_that_is_slow_to_ask_is_sampled_and_the_report_says_so(
     report = done.report.read_text(encoding="utf-8")
     assert "a sample of 5 of" in report
     assert "shapley_effects: skipped, since the model compares each row" in report
+
+
+def test_a_deployment_study_has_nothing_to_audit(tmp_path):
+    sageadvice.init(tmp_path / "study", template="deployment")
+    with pytest.raises(sageadvice.InputError, match="is a deployment study"):
+        sageadvice.audit(tmp_path / "study", tmp_path / "out")
 
 
 @pytest.mark.parametrize(
