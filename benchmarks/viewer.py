@@ -53,7 +53,7 @@ def measure(port: int, link: str, cases: int) -> dict[str, list[float]]:
     cookie = door.headers["Set-Cookie"].partition(";")[0]
     headers = {"Cookie": cookie, "Content-Type": "application/json"}
     times: dict[str, list[float]] = {}
-    for case in np.random.default_rng(2).integers(1, cases, ROUNDS + 1).tolist():
+    for case in np.random.default_rng(2).integers(1, cases, ROUNDS).tolist():
         for name, (path, body) in requests(case).items():
             began = time.perf_counter()
             connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
@@ -61,9 +61,7 @@ def measure(port: int, link: str, cases: int) -> dict[str, list[float]]:
             said = reply.read()
             times.setdefault(name, []).append(1000 * (time.perf_counter() - began))
             assert reply.status == 200, said
-    # The first round waits for the server to load the cases and refit the model.
-    print(f"The first round took {sum(each[0] for each in times.values()) / 1000:.1f} s.")
-    return {name: each[1:] for name, each in times.items()}
+    return times
 
 
 def main(cases: int = 5000, features: int = 135) -> None:
@@ -80,9 +78,10 @@ def main(cases: int = 5000, features: int = 135) -> None:
             finally:
                 server.terminate()
     print(f"{cases:,} cases of {features} features, and a forest of 100 trees")
-    print(f"{'':14}{'median':>9}{'slowest':>10}{'of goal':>10}  (goal: {GOAL_MS} ms)")
+    print(f"{'':14}{'first':>9}{'median':>10}{'slowest':>10}{'of goal':>10}  (goal: {GOAL_MS} ms)")
     for name, each in times.items():
-        print(f"{name:14}{np.median(each):6.0f} ms{max(each):7.0f} ms{max(each) / GOAL_MS:9.2f}x")
+        spread = f"{each[0]:6.0f} ms{np.median(each):7.0f} ms{max(each):7.0f} ms"
+        print(f"{name:14}{spread}{max(each) / GOAL_MS:9.2f}x")
 
 
 if __name__ == "__main__":

@@ -60,7 +60,12 @@ def deployment(
     if files or held is None:
         mappings = [mapping] if isinstance(mapping, str | Path) else mapping
         read = read_logs(
-            files, mappings, clock, skip_unreadable=skip_unreadable, real_names=real_names
+            files,
+            mappings,
+            clock,
+            skip_unreadable=skip_unreadable,
+            real_names=real_names,
+            other_names=held.analysts() if held else (),
         )
     events = pd.concat([read.events, held.events], ignore_index=True) if held else read.events
     if not clock.timezone and len(read.zones) <= 1:

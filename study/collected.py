@@ -14,3 +14,6 @@ class Collected:
     own_visits: int  # events that were left out
     invited: pd.DataFrame  # analyst, status, and a column for each scale
     labels: pd.DataFrame  # case, label, analyst, time
+
+    def analysts(self) -> set[str]:
+        return {*self.events["analyst"].dropna().unique(), *self.invited["analyst"]}

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from analysis.deployment import exact
 from analysis.deployment.cases import Cases, event_table, follow
@@ -73,7 +72,9 @@ class Summary:
 
 def _plain(value: object) -> object:
     if isinstance(value, pd.DataFrame):
-        return pa.Table.from_pandas(_times_as_text(value), preserve_index=False).to_pylist()
+        names, table = list(value), _times_as_text(value)
+        columns = [cells.to_numpy(object, na_value=None).tolist() for _, cells in table.items()]
+        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
     return value.isoformat() if isinstance(value, pd.Timestamp) else value
 
 

@@ -1,6 +1,7 @@
 """Events as whole numbers in time order, so that a million are counted without touching text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -27,9 +28,12 @@ class Timeline:
     analysts: list[str]
     values: list[str]
     repeats: int
+    _parts: dict[Action, pd.DataFrame] = field(default_factory=dict, init=False)
 
-    def of(self, *actions: Action) -> pd.DataFrame:
-        return only(self.rows, *actions)
+    def of(self, action: Action) -> pd.DataFrame:
+        if action not in self._parts:
+            self._parts[action] = only(self.rows, action)
+        return self._parts[action]
 
     def code(self, value: str) -> int:
         """Return a value's code, or a number that no row holds."""
@@ -38,7 +42,7 @@ class Timeline:
 
 def only(rows: pd.DataFrame, *actions: Action) -> pd.DataFrame:
     codes = rows["action"].to_numpy()
-    chosen = np.logical_or.reduce([codes == ACTIONS.index(action) for action in actions])
+    chosen = reduce(np.logical_or, (codes == ACTIONS.index(action) for action in actions))
     return rows.take(np.flatnonzero(chosen))
 
 
@@ -85,7 +89,8 @@ def encode(events: pd.DataFrame) -> Timeline:
             "action": action,
             "value": value,
             "into": into,
-        }
+        },
+        copy=False,
     )
     if not rows["time"].is_monotonic_increasing:
         rows = rows.take(np.argsort(rows["time"].to_numpy()))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.deployment.cases import Cases, agreement, last_verdicts
 from analysis.deployment.timeline import MINUTE, NONE, PERIODS, Timeline, only, periods
-from study.events import UNCERTAIN, Action, pseudonym
+from study.events import ACTIONS, UNCERTAIN, Action, pseudonym
 
 DAY = 24 * 60 * MINUTE
 MOST_SPANS = 200
@@ -44,8 +44,11 @@ def by_analyst(timeline: Timeline, cases: Cases, launch: int, names: list[str]) 
     rows = rows.assign(row=rows["analyst"].astype("int64") * 2 + (rows["time"] >= launch))
     size, known = 2 * len(names), max(len(timeline.cases), 1)
 
+    places = rows["row"].to_numpy() * len(ACTIONS) + rows["action"].to_numpy()
+    done = np.bincount(places, minlength=size * len(ACTIONS)).reshape(size, len(ACTIONS))
+
     def actions(action: Action) -> np.ndarray:
-        return np.bincount(only(rows, action)["row"], minlength=size)
+        return done[:, ACTIONS.index(action)]
 
     def distinct_cases(part: pd.DataFrame) -> np.ndarray:
         pairs = np.sort(part["row"].to_numpy() * known + part["case"].to_numpy())
@@ -98,6 +101,7 @@ def shown_names(timeline: Timeline, real_names: bool, key: str | None) -> list[s
         return [pseudonym(name, key) for name in timeline.analysts]
     rows = timeline.rows
     arrivals = rows[["analyst", "time"]].drop_duplicates("analyst")
+    rows = rows[: rows["time"].searchsorted(arrivals["time"].max(), "right")] if len(rows) else rows
     first = rows[rows["time"].isin(arrivals["time"]) & (rows["analyst"] != NONE)]
     first = first.assign(case=timeline.cases[first["case"]]).sort_values(["time", "case", "action"])
     first = first.drop_duplicates("analyst")

@@ -92,6 +92,7 @@ class Mapping(_Table):
     columns: Columns = Columns.model_construct()
     actions: dict[Outcome, Words] = {}
     values: dict[str, Words] = {}
+    analysts: dict[str, Words] = {}
     rules: list[Rule] = []
 
     def lineage(self) -> list["Mapping"]:

@@ -1,20 +1,20 @@
 """From files to events, with every row accounted for."""
 
 import logging
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from study.errors import InputError, listed, suggest
-from study.events import ACTIONS, COLUMNS
+from study.errors import InputError, listed
+from study.events import ACTIONS, COLUMNS, folded
 from study.logs.mapping import PLAIN, SHIPPED, Mapping, load_mapping, paths_in
+from study.logs.names import openings, without_names
 from study.logs.records import Cells, read_cells
 from study.logs.rules import Layout, apply, has_several, render
-from study.logs.times import Clock, DoubtfulTimes, parse_times, written_in_utc
+from study.logs.times import Clock, DoubtfulTimes, parse_times, zones_of
 
 Source = str | Path | pd.DataFrame
 MOST_NAMED = 10
@@ -32,6 +32,7 @@ class Logs:
     unreadable: pd.DataFrame  # log, place, problem
     notes: list[str]
     zones: set[str | None]  # where the times were written; None stands for offsets other than UTC's
+    names: set[str] = field(default_factory=set)  # everyone who acts, as the logs spell them
 
 
 def read_logs(
@@ -41,8 +42,12 @@ def read_logs(
     *,
     skip_unreadable: bool = False,
     real_names: bool = False,
+    other_names: Iterable[str] = (),
 ) -> Logs:
-    """Read logs with one mapping for all, or one each. `clock` serves where a mapping is silent."""
+    """Read logs with one mapping for all, or one each. `clock` serves where a mapping is silent.
+
+    Without `real_names`, loose text is cleared of the logs' analysts and of `other_names`.
+    """
     if not sources:
         raise InputError("Give at least one log.")
     if len(mappings) not in (0, 1, len(sources)):
@@ -54,7 +59,7 @@ def read_logs(
     names = [n.lower() if isinstance(n, str) and n.lower() in SHIPPED else n for n in names]
     loaded = {name: load_mapping(name) for name in names}
     each = [
-        _read(source, _title(source, place), str(name), loaded[name], clock, real_names)
+        _read(source, _title(source, place), str(name), loaded[name], clock)
         for place, (source, name) in enumerate(zip(sources, names, strict=True), 1)
     ]
     logs = Logs(
@@ -62,8 +67,9 @@ def read_logs(
         pd.concat([log.files for log in each], ignore_index=True),
         pd.concat([log.unmapped for log in each], ignore_index=True),
         pd.concat([log.unreadable for log in each], ignore_index=True),
-        [note for log in each for note in log.notes],
+        [*(note for log in each for note in log.notes), *_strangers(each)],
         {zone for log in each for zone in log.zones},
+        {name for log in each for name in log.names}.union(other_names),
     )
     if len(logs.unreadable) and not (skip_unreadable and len(logs.events)):
         raise InputError(_refusal(logs.unreadable, can_skip=not logs.events.empty))
@@ -71,7 +77,36 @@ def read_logs(
         remedy = f"Map its actions ({listed(logs.unmapped['action'])}) to ours: {listed(ACTIONS)}."
         problem = f"no row is an event. {remedy}" if len(logs.unmapped) else "there are no events."
         raise InputError(f"{listed(logs.files['log'])}: {problem}")
-    return logs
+    return logs if real_names else _nameless(logs)
+
+
+def _nameless(logs: Logs) -> Logs:
+    problems = without_names(logs.unreadable["problem"], logs.names)
+    actions = without_names(openings(logs.unmapped["action"]), logs.names)
+    merged = logs.unmapped.groupby(["log", actions], sort=False)["rows"].sum().reset_index()
+    cut = (actions != logs.unmapped["action"]).any()
+    note = "Unmapped actions are cut short, as they may name people. --real-names shows them whole."
+    return replace(
+        logs,
+        unmapped=merged.sort_values(["log", "rows"], ascending=[True, False], ignore_index=True),
+        unreadable=logs.unreadable.assign(problem=problems),
+        notes=[*logs.notes, note] if cut else logs.notes,
+    )
+
+
+def _strangers(each: list[Logs]) -> list[str]:
+    """Point out a log whose analysts are in no other, as when one has logins and one full names."""
+    if len(each) < 2:
+        return []
+    teams = [set(map(folded, log.events["analyst"].unique())) - {""} for log in each]
+    for place, (log, team) in enumerate(zip(each, teams, strict=True)):
+        others = set().union(*teams[:place])
+        if team and others and team.isdisjoint(others):
+            return [
+                f"{log.files['log'][0]}: none of its analysts is in the logs before it, so they "
+                "count as other people. Match their names under [analysts] in a mapping."
+            ]
+    return []
 
 
 def _title(source: Source, place: int) -> str:
@@ -85,9 +120,7 @@ def _refusal(unreadable: pd.DataFrame, can_skip: bool) -> str:
     return "\n".join([f"Rows that cannot be read: {len(unreadable):,}.", *named, *more, *remedy])
 
 
-def _read(
-    source: Source, title: str, name: str, mapping: Mapping, clock: Clock, real_names: bool
-) -> Logs:
+def _read(source: Source, title: str, name: str, mapping: Mapping, clock: Clock) -> Logs:
     logging.getLogger("sageadvice").info("Reading %s", title)
     layout = Layout.of(mapping)
     cells = read_cells(
@@ -101,7 +134,7 @@ def _read(
         times, problems = parse_times(events["time"], clock)
     except DoubtfulTimes as error:
         raise InputError(f"{title}, {cells.unit} {events['row'][error.row]}: {error}") from None
-    zone = clock.timezone or ("UTC" if written_in_utc(events["time"]) else None)
+    zones = {clock.timezone} if clock.timezone else zones_of(events["time"])
 
     problems = pd.concat([problems, _faults(events)])
     broken = [*cells.broken, *zip(events["row"][problems.index], problems, strict=True)]
@@ -119,8 +152,7 @@ def _read(
         notes.append(f"{title}: rows left out, as their action is not mapped: {len(unmapped):,}.")
     if unreadable:
         notes.append(f"{title}: rows left out, as they cannot be read: {len(unreadable):,}.")
-    if not real_names and len(unmapped):
-        unmapped = _without_names(unmapped, render(layout.sources["analyst"], cells.table))
+    names = {*render(layout.sources["analyst"], cells.table).unique(), *mapping.analysts}
     counts = unmapped.replace("", "(blank)").value_counts().sort_index()
     account = {
         "log": title,
@@ -142,7 +174,8 @@ def _read(
             columns=["log", "place", "problem"],
         ),
         notes,
-        {zone},
+        zones,
+        names,
     )
 
 
@@ -153,12 +186,12 @@ def _check_columns(cells: Cells, layout: Layout, own: Mapping | None, title: str
 
     def lacking(sources: dict[str, list[str]]) -> dict[str, str]:
         return {
-            name: f"there is no {listed(paths)} for the {name}. {suggest(paths[0], known)}"
+            name: f"the {name} is looked for in {listed(paths)}, and there is no such column."
             for name, source in sources.items()
             if cells.found.isdisjoint(paths := paths_in(source))
         }
 
-    known = sorted(cells.names)
+    has = f"It has: {listed(sorted(cells.names), 20)}."
     # Rules may do without the action, and may bring their own case.
     needed = ("time",) if layout.rules else ("time", "case", "action")
     if absent := lacking({name: layout.sources[name] for name in needed}):
@@ -167,10 +200,13 @@ def _check_columns(cells: Cells, layout: Layout, own: Mapping | None, title: str
         remedy = (
             f"It looks like a log for --mapping {fits[0]}."
             if fits
-            else "A mapping file names a log's own columns."
+            else "Name its own columns under [columns] in a --mapping file."
         )
-        raise InputError("\n".join([*(f"{title}: {each}" for each in absent.values()), remedy]))
-    return [f"{title}: {each}" for each in lacking(own.columns.sources() if own else {}).values()]
+        raise InputError(
+            "\n".join([*(f"{title}: {each}" for each in absent.values()), has, remedy])
+        )
+    unused = lacking(own.columns.sources() if own else {})
+    return [f"{title}: {each} {has}" for each in unused.values()]
 
 
 def _time_column(shipped: str) -> str:
@@ -189,15 +225,8 @@ def _faults(events: pd.DataFrame) -> pd.Series:
 
 def _listings(events: pd.DataFrame) -> pd.Index:
     """Find the rows of `one_at_a_time` rules in which an analyst touches several cases at once."""
+    if not events["solitary"].any():
+        return events.index[:0]
     rows = events[events["solitary"]].sort_values(["analyst", "time"])
     apart = (rows["analyst"] != rows["analyst"].shift()) | (rows["time"].diff() > _AT_ONCE)
     return rows.index[rows["case"].groupby(np.cumsum(apart)).transform("nunique") > 1]
-
-
-def _without_names(actions: pd.Series, analysts: pd.Series) -> pd.Series:
-    """Take analysts out of loose text, such as "owner changed to jsmith"."""
-    names = sorted(set(analysts.unique()) - {""}, key=len, reverse=True)
-    anyone = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", re.IGNORECASE)
-    if not names:
-        return actions
-    return actions.map({each: anyone.sub("[analyst]", each) for each in actions.unique()})

@@ -15,8 +15,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 from pydantic_core import from_json
 
 from study.errors import InputError
@@ -82,12 +84,20 @@ def _from_table(table: pd.DataFrame, paths: Sequence[str]) -> Cells:
         for path in whole:
             columns[path] = _column_text(table[find_column(table, path)])
         if inner:  # a cell that holds JSON
-            filled = column.dropna()
-            held = (filled.iloc[at : at + _BATCH].tolist() for at in range(0, len(filled), _BATCH))
+            codes, filled = _distinct(column)
+            held = (filled[at : at + _BATCH].tolist() for at in range(0, len(filled), _BATCH))
             plucked = _batches(chain.from_iterable(held), list(inner), cells, f"{name}.")
             for path, texts in plucked.items():
-                columns.setdefault(inner[path], texts.set_axis(filled.index).reindex(table.index))
+                spread = pd.Series(texts.array.take(codes, allow_fill=True), table.index)
+                columns.setdefault(inner[path], spread)
     return _finish(cells, columns, table.index, paths)
+
+
+def _distinct(column: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
+    """Code a column, so that text which many rows repeat is decoded once. Blanks are -1."""
+    if column.dtype == object:  # it may hold dicts, which cannot be compared
+        return np.arange(len(column)), pd.Index(column, tupleize_cols=False)
+    return pd.factorize(column)
 
 
 def _column_text(column: pd.Series) -> pd.Series:
@@ -111,7 +121,7 @@ def _finish(
 ) -> Cells:
     cells.found = set(columns)
     blank = pd.Series(pa.repeat(pa.scalar("", pa.large_string()), len(index)), index, dtype="str")
-    filled = {path: column.fillna("") for path, column in columns.items()}
+    filled = {path: each.fillna("") if each.hasnans else each for path, each in columns.items()}
     cells.table = pd.DataFrame({path: filled.get(path, blank) for path in paths}, index, copy=False)
     return cells
 
@@ -244,8 +254,7 @@ def _pluck(
         found = _pluck(values, list(inner), names, f"{prefix}{key}.") if inner else {}
         found = {inner[rest]: texts for rest, texts in found.items()}
         if whole:
-            textual = set(map(type, values)) <= {str, type(None)}
-            found |= dict.fromkeys(whole, values if textual else list(map(_text, values)))
+            found |= dict.fromkeys(whole, _texts(values))
         for path, texts in found.items():
             earlier = plucked.get(path)
             plucked[path] = (
@@ -259,6 +268,8 @@ def _pluck_lists(
 ) -> dict[str, list[str | None]]:
     groups = [each if type(each) is list else [each] for each in holders]
     plucked = _pluck(list(chain.from_iterable(groups)), paths, names, prefix)
+    if set(map(len, groups)) == {1}:
+        return plucked
     for path, texts in plucked.items():
         remaining = (text or "" for text in texts)
         plucked[path] = ["\n".join(islice(remaining, len(group))) for group in groups]
@@ -273,6 +284,13 @@ def _decode(value: Any) -> Any:
         except (ValueError, TypeError):
             return None
     return value
+
+
+def _texts(values: list[Any]) -> list[str | None]:
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int}:
+        return [None if each is None else str(each) for each in values]
+    return values if kinds == {str} else list(map(_text, values))
 
 
 def _text(value: Any) -> str | None:

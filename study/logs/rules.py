@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, reduce
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from study.events import ACTIONS, Action
+from study.events import ACTIONS, Action, folded
 from study.logs.mapping import PLACEHOLDER, Mapping, Outcome, Rule, paths_in
 
 Rows = NDArray[np.bool_]
@@ -26,6 +27,7 @@ class Layout:
     sources: dict[str, list[str]]
     actions: list[tuple[Outcome, list[str]]]
     values: list[tuple[str, list[str]]]
+    analysts: dict[str, list[str]]
     rules: list[Rule]
     timezone: str | None
 
@@ -36,6 +38,7 @@ class Layout:
             {name: source for each in lineage for name, source in each.columns.sources().items()},
             [pair for each in lineage for pair in each.actions.items()],
             [pair for each in lineage for pair in each.values.items()],
+            mapping.analysts,
             [rule for each in lineage for rule in each.rules],
             next((each.timezone for each in reversed(lineage) if each.timezone), None),
         )
@@ -101,15 +104,17 @@ def _any(*masks: Rows) -> Rows:
 def _matcher(texts: pd.Series) -> Callable[[list[str]], Rows]:
     """Return a test of the rows against words, in any letter case, where `*` is any text."""
     codes, distinct = pd.factorize(texts)
+    filled = np.asarray(distinct != "")
 
     def matches(words: list[str]) -> Rows:
         # A blank cell matches only "", so "*" asks that a cell is filled.
-        filled = np.asarray(distinct != "")
         hits = np.where(filled, False, "" in words)
-        if globs := [re.escape(word.strip()).replace(r"\*", ".*") for word in words if word]:
+        if "*" in words:
+            hits |= filled
+        elif globs := [re.escape(word.strip()).replace(r"\*", ".*") for word in words if word]:
             # Any one of a cell's several values may match.
             hits |= filled & distinct.str.contains(f"(?im)^(?:{'|'.join(globs)})$")
-        return np.asarray(hits[codes])
+        return hits.take(codes) if hits.any() else np.zeros(len(codes), dtype=bool)
 
     return matches
 
@@ -118,8 +123,9 @@ def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layo
     place, claim = np.divmod(np.flatnonzero(np.column_stack(list(claims.values()))), len(claims))
     codes = np.array([ACTIONS.index(action) for action in claims], dtype=np.int8)
     actions = pd.Categorical.from_codes(codes[claim], pd.Index(ACTIONS))
-    cells = cells.take(place)  # free where each row is one event
     sources = layout.sources | (rule.columns.sources() if rule else {})
+    read = [path for name in sources.keys() - {"action"} for path in paths_in(sources[name])]
+    cells = cells[sorted(set(read))].take(place)  # free where each row is one event
     values = render(sources["event"], cells)
     for action in ("alerted", "decided"):
         if sources[_VALUES[action]] != sources["event"]:
@@ -141,6 +147,10 @@ def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layo
         said, judged = _matcher(events["value"]), events["action"] != "promoted"
         for ours, theirs in layout.values:
             events["value"] = events["value"].mask(judged & said(theirs), ours)
+    if layout.analysts:
+        spelt = {folded(each): ours for ours, theirs in layout.analysts.items() for each in theirs}
+        names = {name: spelt.get(folded(name), name) for name in events["analyst"].unique()}
+        events["analyst"] = events["analyst"].map(names).astype("str")
     return events
 
 
@@ -203,15 +213,17 @@ def _fill(template: str, cells: pd.DataFrame) -> pd.Series:
     if len(pieces) == 1:
         return cells[template.strip()]
     words, columns = pieces[::2], [cells[path.strip()] for path in pieces[1::2]]
-    texts = words[0] + columns[0] + words[1]
-    for column, word in zip(columns[1:], words[2:], strict=True):
-        texts = texts + column + word
+    between = [pa.scalar(word, pa.large_string()) for word in [*words, ""]]
+    parts = chain.from_iterable(zip(between, map(pa.array, columns), strict=False))
+    texts = pd.Series(pc.binary_join_element_wise(*parts, *between[-2:]), dtype="str")
+    texts.index = cells.index
     several = _any(*map(has_several, columns))
     if several.any():
         rows = zip(*(column[several] for column in columns), strict=True)
         filled = [_fill_lines(words, [_lines(cell) for cell in row]) for row in rows]
         texts[several] = pd.array(filled, dtype="str")
-    return texts.mask(_any(*((column == "").to_numpy() for column in columns)), "")
+    lacking = _any(*((column == "").to_numpy() for column in columns))
+    return texts.mask(lacking, "") if lacking.any() else texts
 
 
 def _fill_lines(words: list[str], cells: list[list[str]]) -> str:

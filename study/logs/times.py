@@ -53,14 +53,19 @@ def parse_times(texts: pd.Series, clock: Clock) -> tuple[pd.Series, pd.Series]:
     return times, told.mask(unread == "", "the time is blank")
 
 
-def written_in_utc(texts: pd.Series) -> bool:
-    """Tell whether no time carries another offset than UTC's."""
-    return not texts[~texts.str.endswith(("Z", "+00:00"))].str.contains(_NOT_UTC).any()
+def zones_of(texts: pd.Series) -> set[str | None]:
+    """Return where times were written: UTC, None for other offsets, or nowhere if Unix times."""
+    if texts.head(20).str.fullmatch(_EPOCH).all():
+        return set()
+    elsewhere = texts[~texts.str.endswith(("Z", "+00:00"))].str.contains(_NOT_UTC).any()
+    return {None if elsewhere else "UTC"}
 
 
 def _parse(texts: pd.Series, clock: Clock) -> tuple[pd.Series, pd.Series]:
     if (times := _cast(texts, pa.timestamp("ns", "UTC"))) is not None:
         return times, pd.Series(dtype="str")
+    if (naive := _without_zone(texts)) is not None:
+        return _localize(naive, texts, clock)
     times = pd.Series(pd.NaT, index=texts.index, dtype=UTC_TIMES)
     # One odd row must not send a million ordinary ones the slow way.
     iso = texts.str.fullmatch(_ISO)
@@ -68,12 +73,17 @@ def _parse(texts: pd.Series, clock: Clock) -> tuple[pd.Series, pd.Series]:
         times[iso], texts = ordinary, texts[~iso]
     epoch = texts.str.fullmatch(_EPOCH)
     written = texts[~epoch]
-    # Arrow would take a date alone for its midnight.
-    naive = _cast(written, pa.timestamp("ns")) if (written.str.len() > 13).all() else None
+    naive = _without_zone(written)
     rest, reasons = (
         _from_parts(written, clock) if naive is None else _localize(naive, written, clock)
     )
     return times.fillna(pd.concat([_from_epoch(texts[epoch]), rest])), reasons
+
+
+def _without_zone(texts: pd.Series) -> pd.Series | None:
+    naive = _cast(texts, pa.timestamp("ns"))
+    # Arrow takes a date alone for its midnight.
+    return naive if naive is not None and (texts.str.len() > 13).all() else None
 
 
 def _cast(texts: pd.Series, kind: pa.DataType) -> pd.Series | None:

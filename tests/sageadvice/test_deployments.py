@@ -63,7 +63,7 @@ def test_the_published_study_from_two_tools(reference_data, tmp_path):
 def test_what_is_shown_names_nobody_and_keeps_text_as_text(cli, log, tmp_path):
     done = cli("deployment", log, "--launch", LAUNCH, "--out", tmp_path / "out")
     assert re.search(r"median of closed events +- +30\n", done.stdout)
-    assert "handed to [analyst]" in done.stdout
+    assert "handed to*" in done.stdout
     texts = {
         path.name: path.read_text(encoding="utf-8")
         for path in (tmp_path / "out").rglob("*")
@@ -102,3 +102,38 @@ def test_the_manual_covers_every_setting_and_its_examples_load(tmp_path):
     for example in examples:
         (tmp_path / "map.toml").write_text(example, encoding="utf-8")
         load_mapping(tmp_path / "map.toml")
+
+
+def test_a_ticket_export_and_a_tool_that_name_people_differently(tmp_path):
+    (tmp_path / "tickets.csv").write_text(
+        "time;case;action;analyst\n"
+        "16.03.2026 23:30;1;alerted;\n17.03.2026 00:30;2;alerted;\n"
+        "17.03.2026 01:00;2;promoted;Müller, Jörg\n"
+        "17.03.2026 01:01;2;Zugewiesen an Uwe Schmidt;Müller, Jörg\n"
+        "17.03.2026 01:02;2;Zugewiesen an Eva Lind;Müller, Jörg\n"
+        "17.03.2026 01:03;2;Mention: Schmidt;\n17.03.2026 01:04;2;cc uwe@corp.example;\n"
+        "17.03.2026 01:05;2;JÖRG antwortete;\n17.03.2026 01:06;2;ping_jmueller;\n"
+        "Müller;2;viewed;\n",
+        encoding="utf-8",
+    )
+    opening = {"time": 1773706200, "case": 2, "action": "explanation_opened", "analyst": "jmueller"}
+    (tmp_path / "tool.jsonl").write_text(json.dumps(opening), encoding="utf-8")
+    mapping = tmp_path / "tickets.toml"
+
+    def summarised(more="", **options):
+        mapping.write_text(f'timezone = "Europe/Berlin"\n{more}', encoding="utf-8")
+        logs = [tmp_path / "tickets.csv", tmp_path / "tool.jsonl"]
+        options |= {"mapping": [mapping, "plain"], "skip_unreadable": True}
+        return sageadvice.deployment(logs, "2026-03-17", **options)
+
+    summary = summarised()
+    assert (summary.before["alerts"], summary.after["alerts"]) == (1, 1)  # by Berlin's midnight
+    assert any("under [analysts]" in note for note in summary.notes)
+    assert not re.search("(?i)ller|jörg|uwe|schmidt|lind", str(summary.to_dict()))
+    assert summary.unmapped.loc[0, ["action", "rows"]].tolist() == ["Zugewiesen an*", 2]
+
+    summary = summarised('analysts.jmueller = "müller, jörg"', real_names=True)
+    (row,) = summary.analysts.query("period == 'after'").to_dict("records")
+    assert (row["analyst"], row["promotions"], row["cases_explained"]) == ("jmueller", 1, 1)
+    assert "Mention: Schmidt" in summary.unmapped["action"].tolist()
+    assert not any("under [analysts]" in note for note in summary.notes)

@@ -9,6 +9,7 @@ from typing import Any
 from flask import Flask
 
 from study.store.studies import StoredStudy
+from webapp.admin.layout import PAGES
 from webapp.deployment.collecting import collecting
 from webapp.deployment.dashboard import RunningSummary, dashboard
 from webapp.deployment.shelf import Shelf
@@ -22,5 +23,7 @@ def install(app: Flask, stored: StoredStudy, model: Any = None) -> None:
     app.extensions["shelf"] = Shelf(stored, model)
     app.extensions["running_summary"] = RunningSummary(stored)
     app.config["MORE_PAGES"] = {"deployment.overview": "Deployment"}
+    unpaid = {page: title for page, title in PAGES.items() if page != "admin.payment"}
+    app.config["PAGES"] = unpaid | {"deployment.overview": "Deployment"}
     for blueprint in (collecting, viewer, dashboard):
         app.register_blueprint(blueprint)

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from importlib import import_module
 from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any
 
@@ -20,10 +21,12 @@ if TYPE_CHECKING:
 
 # Two threads that import pandas at once can each meet the other's half-made modules.
 one_import_at_a_time = Lock()
+# A larger model is fitted while the server already takes events and answers.
+LONGEST_START_S = 20
 
 
 class Opened:
-    """Pages need only the cases, so they never wait for the model."""
+    """Pages need only the cases, so when those are replaced only what-if waits for the model."""
 
     def __init__(self, stored: StoredStudy, model: Any) -> None:
         with one_import_at_a_time:
@@ -62,8 +65,11 @@ class Opened:
             self._labelled = now, truths
         return truths
 
+    def wait_for_model(self, seconds: float | None = None) -> None:
+        self._fitting.join(seconds)
+
     def oracle(self) -> "Oracle":
-        self._fitting.join()
+        self.wait_for_model()
         return self._oracle or abort(409, f"What-if is off. {self.why_no_what_if}")
 
 
@@ -71,12 +77,13 @@ class Shelf:
     def __init__(self, stored: StoredStudy, model: Any) -> None:
         self.stored, self.model, self.lock = stored, model, Lock()
         self.held: tuple[object, Opened] | None = None
-        Thread(target=self.warm_up, daemon=True).start()
-
-    def warm_up(self) -> None:
-        # A failure is met again, and shown, by the first request.
+        # Now, so that the first visitor does not wait. A failure is shown by the first request.
         with suppress(InputError):
-            self.current()
+            if held := self.current():
+                held.wait_for_model(LONGEST_START_S)
+                with one_import_at_a_time:
+                    import_module("webapp.deployment.case_page")
+                    import_module("webapp.deployment.listing")
 
     def current(self) -> Opened | None:
         edition = casebook_edition(self.stored)

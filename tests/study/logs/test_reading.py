@@ -64,7 +64,7 @@ def test_a_mapping_names_columns_actions_and_values():
     ]
     assert logs.events["time"].min() == pd.Timestamp("2021-02-06T07:00Z")
     assert logs.files.loc[0, ["rows", "ignored", "unmapped"]].tolist() == [5, 2, 1]
-    assert logs.unmapped["action"].tolist() == ["owner changed to [analyst]"]
+    assert logs.unmapped["action"].tolist() == ["owner changed*"]
 
 
 def test_only_a_star_is_special_in_a_word():
@@ -100,8 +100,8 @@ def test_all_of_a_mappings_errors_come_at_once():
     assert [each for each in expected if not re.search(each, str(caught.value))] == []
 
 
-def test_a_missing_column_is_named_with_the_likely_one():
-    with pytest.raises(InputError, match=r"no tiket for the case\. Did you mean ticket"):
+def test_a_missing_column_is_named_beside_those_that_are_there():
+    with pytest.raises(InputError, match=r"case is looked for in tiket.*\n.*action, ticket, time"):
         read(f"time,ticket,action\n{T},1,viewed\n", 'columns.case = "tiket"')
     with pytest.raises(InputError, match="--mapping splunk"):
         read(f"_time,case,action\n{T},1,viewed\n")

@@ -3,10 +3,13 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import sageadvice
 from sageadvice import InputError
 from sageadvice.inviting import token
+from study.events import ACTIONS
 from study.store.events import events_by_source, make_token
 from tests.deployed import LAUNCH, deployed, researcher, text_of
 from webapp.app import create_app
@@ -72,6 +75,43 @@ def test_a_bad_batch_names_its_row_and_stores_nothing(plain_folder, url, row, sa
     assert (reply.status_code, reply.json["rows"][0]["row"]) == (422, 2)
     assert reply.json["error"].startswith(said)
     assert events_by_source(study) == {}
+
+
+ODD = [
+    *("", " ", ".", "\0", "\ud800", "ﷺ" * 200, "x" * 201, "=1+1", "<b>", "uncertain", "mixed"),
+    *("0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59", "2021-02-30T10:00:00Z"),
+    *(None, True, -1, 10**400, 1e308, float("nan"), float("inf"), [], {"a": [{}]}),
+]
+words = st.sampled_from(["A1", "A2", "benign", "Zoë"])
+sound = st.fixed_dictionaries(
+    {"time": st.integers(10**9, 2 * 10**9), "case": words, "action": st.sampled_from(ACTIONS)},
+    optional={"analyst": words, "value": words},
+)
+slip = st.tuples(st.sampled_from([*ALERT, "analyst", "id", "\0"]), st.sampled_from(ODD))
+spoilt = st.builds(lambda row, change: row | dict([change]), sound, slip)
+batches = st.tuples(st.lists(sound, max_size=3), spoilt | sound | st.sampled_from(ODD))
+
+
+def test_any_body_is_stored_whole_or_not_at_all(plain_folder, any_database):
+    study = deployed(plain_folder, any_database)
+    post, statuses = poster(study), set()
+
+    @settings(max_examples=150, derandomize=True, deadline=None)
+    @given(batches, st.booleans(), st.none() | st.none() | st.binary(max_size=3))
+    def check(batch, as_lines, noise):
+        rows = [*batch[0], batch[1]]
+        body = ("\n".join(map(json.dumps, rows)) if as_lines else json.dumps(rows)).encode()
+        body = body if noise is None else body[:-9] + noise
+        sent = {"data": body, "content_type": f"application/{'x-ndjson' if as_lines else 'json'}"}
+        before, reply = events_by_source(study).get("tickets", 0), post(**sent)
+        statuses.add(reply.status_code)
+        assert events_by_source(study).get("tickets", 0) == before + reply.json.get("added", 0)
+        if reply.status_code == 200 and noise is None:
+            assert post(**sent).json == {"received": len(rows), "added": 0}
+
+    check()
+    assert statuses == {200, 400, 422}
+    assert researcher(study).get("/admin/deployment").status_code == 200
 
 
 def test_json_lines_and_the_limits(plain_folder, url):

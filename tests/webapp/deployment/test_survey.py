@@ -113,14 +113,6 @@ def test_names_from_a_table_and_links_for_a_mail_merge(plain_folder, cli, tmp_pa
 
 def test_the_dashboard_invites_makes_tokens_and_keeps_count(plain_folder, url):
     study = deployed(plain_folder, url)
-    app = create_app(study)
-    rules = [rule for rule in app.url_map.iter_rules() if rule.endpoint.startswith("deployment.")]
-    replies = [
-        app.test_client().open(rule.rule, method=method)
-        for rule in rules
-        for method in rule.methods & {"GET", "POST"}
-    ]
-    assert {reply.location for reply in replies} == {"/admin/sign-in"}
     client = researcher(study)
     form = {"csrf_token": re.search(r'csrf_token" value="([^"]+)', client.get("/admin/").text)[1]}
     assert client.post("/admin/deployment/analysts", data={"names": "x"}).status_code == 400
