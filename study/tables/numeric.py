@@ -12,6 +12,8 @@ from study.tables.columns import find_column, name_rows
 
 _MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "."]
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_SIGN = "[$€£¥₹%]"
+_MOST_SIGNED_LEVELS = 10
 _EXPONENT = r"(?:e[-+]?\d+)?"
 # What a number looks like under each decimal mark, with or without marks between thousands.
 _SPELLING = {
@@ -24,8 +26,9 @@ def numbers(table: pd.DataFrame, column: str) -> pd.Series:
     """Read a column as floats, with decimal points or decimal commas.
 
     Blanks are NaN. So are `NA`, `n/a`, `NaN`, `null` and `.`, which are counted in the log. A
-    column of true and false, or yes and no, gives 1 and 0. Any other text, an infinity, or a
-    spelling that could mean two numbers (`1,234`) raises an error that names its rows.
+    column of true and false, or yes and no, gives 1 and 0. A currency or percent sign that every
+    value has is left off. Any other text, an infinity, or a spelling that could mean two numbers
+    (`1,234`) raises an error that names its rows.
     """
     cells = table[find_column(table, column)]
     values = cells.astype(float) if pd.api.types.is_numeric_dtype(cells) else _parse(table, cells)
@@ -46,6 +49,9 @@ def is_numeric(table: pd.DataFrame, column: str) -> bool:
         return True
     text = _tidy(cells).dropna()
     text = text[~text.isin(_MISSING)]
+    # A few values such as 50% and 88% name conditions.
+    if text.nunique() <= _MOST_SIGNED_LEVELS and cells.astype("str").str.contains(_SIGN).any():
+        return False
     return bool((_fits(text, ".") | _fits(text, ",")).sum() * 2 > len(text))
 
 
@@ -72,9 +78,21 @@ def _parse(table: pd.DataFrame, cells: pd.Series) -> pd.Series:
         )
     if is_truth:
         return text.map(_TRUTH).astype(float)
+    _check_signs(cells[text.notna()])
     mark = _decimal_mark(table, cells, text)
     bare = text.str.replace(r"[, ']" if mark == "." else r"[. ']", "", regex=True)
     return bare.str.replace(",", ".").astype(float)
+
+
+def _check_signs(cells: pd.Series) -> None:
+    if not cells.astype("str").str.contains(_SIGN).any():
+        return
+    signs = cells.astype("str").str.extract(f"({_SIGN})", expand=False).fillna("")
+    if (other := signs != signs.mode()[0]).any():
+        raise InputError(
+            f"Column {cells.name!r} mixes units: see {name_rows(cells, other, values=True)}. "
+            "Give every value the same currency or percent sign, or none."
+        )
 
 
 def _points_in_doubt(table: pd.DataFrame, cells: pd.Series) -> bool:
@@ -89,6 +107,9 @@ def _tidy(cells: pd.Series) -> pd.Series:
     if not text.dropna().str.isascii().all():
         text = text.str.normalize("NFKC").str.replace("−", "-").str.replace("’", "'")
     text = text.str.strip().str.lower()
+    if text.str.contains(_SIGN).any():
+        text = text.str.replace(rf"^([-+]?){_SIGN} ?(-?[\d.,])", r"\1\2", regex=True)
+        text = text.str.replace(rf"(\d) ?{_SIGN}$", r"\1", regex=True)
     return text.mask(text == "")
 
 

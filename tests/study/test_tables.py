@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from study.errors import InputError
-from study.tables import find_column, identifiers, levels, limits, numbers, read_table
+from study.tables import find_column, identifiers, is_numeric, levels, limits, numbers, read_table
 
 CLEAN = "id,group,rt\n007,None,1.5\n7,NA,20.25\n8,café,\n"
 ROWS = [["007", "None", "1.5"], ["7", "NA", "20.25"], ["8", "café", ""]]
@@ -281,3 +281,28 @@ def test_a_header_alone_is_a_table_on_request(tmp_path, content):
     (tmp_path / "table").write_bytes(content)
     table = read_table(tmp_path / "table", may_be_empty=True)
     assert (list(table), len(table)) == (["a", "b"], 0)
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (["$1,200.50", "-$3", "$-4", "NA"], [1200.5, -3, -4, np.nan]),
+        (["12,50\xa0€", "1.200,00 €"], [12.5, 1200]),
+        (["37%", "2.5 %"], [37, 2.5]),
+    ],
+)
+def test_a_sign_on_every_value_is_left_off(written, expected):
+    assert numbers(pd.DataFrame({"x": written}), "x").tolist() == pytest.approx(
+        expected, nan_ok=True
+    )
+
+
+@pytest.mark.parametrize("odd", ["0.37", "$5"])
+def test_mixed_signs_are_named(odd):
+    with pytest.raises(InputError, match="mixes units: see row 2"):
+        numbers(pd.DataFrame({"x": ["37%", "12%", odd]}), "x")
+
+
+def test_a_few_percentages_are_levels_and_many_are_numbers():
+    table = pd.DataFrame({"arm": ["50%", "88%"] * 10, "rate": [f"{n}%" for n in range(20)]})
+    assert (is_numeric(table, "arm"), is_numeric(table, "rate")) == (False, True)
