@@ -106,7 +106,8 @@ def _crossed(terms: list[_Term], columns: dict[str, Floats]) -> tuple[list[_Term
         raise InputError(_TOO_LARGE)
     _, person, own, others = min(choices, key=lambda choice: choice[0])
     cell, item = (_side_by_side(part, columns) for part in (own, others))
-    patterns = [np.diag(np.bincount(c, minlength=cell.codes.max() + 1) > 0) for c in cell.codes.T]
+    every = np.arange(cell.codes.max() + 1)
+    patterns = [np.diag(np.isin(every, codes)).astype(float) for codes in cell.codes.T]
     return [term for term, _ in own + others], Crossed(person, cell, item, patterns)
 
 

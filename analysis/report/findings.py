@@ -150,7 +150,7 @@ def _bayes_sentence(anova: Anova, factor: str) -> list[Markup]:
 def _survival_sentence(survival: pd.DataFrame) -> str:
     turned = survival[~survival["survives"]]
     if turned.empty:
-        return "Every conclusion here is the same without response-time trimming."
+        return "The tests on participants' means conclude the same without response-time trimming."
     return Markup(
         '<b>Without response-time trimming, {} would change</b>; see <a href="{}">below</a>.'
     ).format(say.counted(len(turned), "conclusion"), "#without-trimming")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pingouin
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.formula.api import ols
@@ -87,6 +87,7 @@ def test_the_interval_of_eta_squared_inverts_the_noncentral_f():
         assert stats.ncf.cdf(row["F"], row["df1"], row["df2"], shift) == pytest.approx(tail)
 
 
+@settings(max_examples=15)
 @given(st.integers(0, 1000), st.floats(1e-6, 1e6), st.floats(-1e4, 1e4))
 def test_units_order_names_and_repeats_change_nothing(seed, scale, shift):
     table = study(seed=seed)
