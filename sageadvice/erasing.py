@@ -3,6 +3,7 @@
 from sageadvice.opening import stored_study
 from study.folder import Folder
 from study.store import erasure
+from study.store.analyst_erasure import erase_analysts
 from study.store.people import find_person, name_of
 
 
@@ -12,6 +13,8 @@ def erase(folder: Folder, *who: str, database: str | None = None) -> list[str]:
     Give each by their name in the export or their recruiter ID. If one is unknown, all are kept.
     """
     with stored_study(folder, database) as study:
+        if study.current().study.deployment:
+            return erase_analysts(study, who)
         people = [find_person(study, each) for each in who]
         for person in people:
             erasure.erase(study.database, person.id, "erased")

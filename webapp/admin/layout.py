@@ -51,7 +51,7 @@ def render(template: str, **values: object) -> str:
         csrf_token=generate_csrf(),
         signed_in="researcher" in session,
         named=named,
-        PAGES=PAGES | current_app.config.get("MORE_PAGES", {}),
+        PAGES=current_app.config.get("PAGES", PAGES),
         STANDINGS=STANDINGS,
         **{"version": site().first_version, **values},
     )

@@ -11,6 +11,7 @@ from study.definition import named
 from study.errors import InputError
 from study.flags import FLAGS, flags_of
 from study.run import ERASED
+from study.store.analyst_erasure import erase_analysts
 from study.store.erasure import erase
 from study.store.fieldwork import numbered_version, page_of_people
 from study.store.flagging import update_flags
@@ -134,6 +135,9 @@ def erase_person(name: str) -> ResponseReturnValue:
     name = name_of(row)
     if request.form.get("confirm", "").strip().upper() != name:
         raise InputError(f"Nothing was erased. To confirm, type {name} in the box.")
-    erase(site().stored.database, row.id, "erased")
+    if site().stored.current().study.deployment:
+        erase_analysts(site().stored, [name])
+    else:
+        erase(site().stored.database, row.id, "erased")
     message = f"{name}'s answers are erased. Earlier exports and backups still hold them."
     return done(message, ".person", name=name)
