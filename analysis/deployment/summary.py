@@ -73,7 +73,9 @@ class Summary:
 def _plain(value: object) -> object:
     if isinstance(value, pd.DataFrame):
         names, table = list(value), _times_as_text(value)
-        columns = [cells.to_numpy(object, na_value=None).tolist() for _, cells in table.items()]
+        columns = [
+            each.astype(object).where(each.notna(), None).tolist() for _, each in table.items()
+        ]
         return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
     return value.isoformat() if isinstance(value, pd.Timestamp) else value
 

@@ -1,6 +1,6 @@
 """A running study's summary: the log, and each analyst's survey scores beside what they did."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -68,7 +68,7 @@ def with_survey(summary: Summary, held: Collected, key: str | None) -> StudySumm
             "`count_own_visits = true` under [deployment] counts them."
         )
     return StudySummary(
-        **{each.name: getattr(summary, each.name) for each in fields(summary)} | {"notes": notes},
+        **vars(replace(summary, notes=notes)),
         response=_response(people["status"]),
         respondents=people.sort_values("analyst", ignore_index=True),
         scales=pd.DataFrame(

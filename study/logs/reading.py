@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from study.errors import InputError, listed
+from study.errors import InputError, listed, suggest
 from study.events import ACTIONS, COLUMNS, folded
 from study.logs.mapping import PLAIN, SHIPPED, Mapping, load_mapping, paths_in
 from study.logs.names import openings, without_names
@@ -134,7 +134,7 @@ def _read(source: Source, title: str, name: str, mapping: Mapping, clock: Clock)
         times, problems = parse_times(events["time"], clock)
     except DoubtfulTimes as error:
         raise InputError(f"{title}, {cells.unit} {events['row'][error.row]}: {error}") from None
-    zones = {clock.timezone} if clock.timezone else zones_of(events["time"])
+    zones = zones_of(events["time"], clock)
 
     problems = pd.concat([problems, _faults(events)])
     broken = [*cells.broken, *zip(events["row"][problems.index], problems, strict=True)]
@@ -184,14 +184,16 @@ def _check_columns(cells: Cells, layout: Layout, own: Mapping | None, title: str
     if not cells.names:
         return []
 
+    known = sorted(cells.names)
+
     def lacking(sources: dict[str, list[str]]) -> dict[str, str]:
         return {
             name: f"the {name} is looked for in {listed(paths)}, and there is no such column."
+            + (f" {suggest(paths[0], known)}" if own else "")
             for name, source in sources.items()
             if cells.found.isdisjoint(paths := paths_in(source))
         }
 
-    has = f"It has: {listed(sorted(cells.names), 20)}."
     # Rules may do without the action, and may bring their own case.
     needed = ("time",) if layout.rules else ("time", "case", "action")
     if absent := lacking({name: layout.sources[name] for name in needed}):
@@ -200,13 +202,11 @@ def _check_columns(cells: Cells, layout: Layout, own: Mapping | None, title: str
         remedy = (
             f"It looks like a log for --mapping {fits[0]}."
             if fits
-            else "Name its own columns under [columns] in a --mapping file."
+            else f"Name its own ({listed(known, 20)}) under [columns] in a --mapping file."
         )
-        raise InputError(
-            "\n".join([*(f"{title}: {each}" for each in absent.values()), has, remedy])
-        )
+        raise InputError("\n".join([*(f"{title}: {each}" for each in absent.values()), remedy]))
     unused = lacking(own.columns.sources() if own else {})
-    return [f"{title}: {each} {has}" for each in unused.values()]
+    return [f"{title}: {each}" for each in unused.values()]
 
 
 def _time_column(shipped: str) -> str:

@@ -121,7 +121,7 @@ def _finish(
 ) -> Cells:
     cells.found = set(columns)
     blank = pd.Series(pa.repeat(pa.scalar("", pa.large_string()), len(index)), index, dtype="str")
-    filled = {path: each.fillna("") if each.hasnans else each for path, each in columns.items()}
+    filled = {path: column.fillna("") for path, column in columns.items()}
     cells.table = pd.DataFrame({path: filled.get(path, blank) for path in paths}, index, copy=False)
     return cells
 

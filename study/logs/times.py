@@ -53,8 +53,10 @@ def parse_times(texts: pd.Series, clock: Clock) -> tuple[pd.Series, pd.Series]:
     return times, told.mask(unread == "", "the time is blank")
 
 
-def zones_of(texts: pd.Series) -> set[str | None]:
-    """Return where times were written: UTC, None for other offsets, or nowhere if Unix times."""
+def zones_of(texts: pd.Series, clock: Clock) -> set[str | None]:
+    """Return where times were written: a zone, None for offsets, or nowhere if Unix times."""
+    if clock.timezone:
+        return {clock.timezone}
     if texts.head(20).str.fullmatch(_EPOCH).all():
         return set()
     elsewhere = texts[~texts.str.endswith(("Z", "+00:00"))].str.contains(_NOT_UTC).any()

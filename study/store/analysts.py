@@ -64,6 +64,12 @@ def erased_among(study: StoredStudy, connection: Connection, stubs: dict[str, st
     return {stubs[name] for name in connection.scalars(keyless) if name in stubs}
 
 
+def erased_count(study: StoredStudy) -> int:
+    keyless = select(analysts.c.name).filter_by(study=study.name, key=None)
+    with study.database.reading() as connection:
+        return sum(name.startswith(ERASED) for name in connection.scalars(keyless))
+
+
 def invite(study: StoredStudy, names: Iterable[str]) -> list[str]:
     """Give each analyst a link. One who has a link keeps it; a revoked one gets a new one."""
     wanted = list(dict.fromkeys(filter(None, map(folded, names))))

@@ -15,6 +15,9 @@ from webapp.deployment.dashboard import RunningSummary, dashboard
 from webapp.deployment.shelf import Shelf
 from webapp.deployment.viewer import viewer
 
+# A deployment has no trials to show, and nobody to pay.
+NOT_NEEDED = ("admin.gallery", "admin.payment")
+
 
 def install(app: Flask, stored: StoredStudy, model: Any = None) -> None:
     """`model` answers what-if questions where the study cannot fit its own."""
@@ -22,8 +25,7 @@ def install(app: Flask, stored: StoredStudy, model: Any = None) -> None:
         return
     app.extensions["shelf"] = Shelf(stored, model)
     app.extensions["running_summary"] = RunningSummary(stored)
-    app.config["MORE_PAGES"] = {"deployment.overview": "Deployment"}
-    unpaid = {page: title for page, title in PAGES.items() if page != "admin.payment"}
-    app.config["PAGES"] = unpaid | {"deployment.overview": "Deployment"}
+    pages = {page: title for page, title in PAGES.items() if page not in NOT_NEEDED}
+    app.config["PAGES"] = pages | {"deployment.overview": "Deployment"}
     for blueprint in (collecting, viewer, dashboard):
         app.register_blueprint(blueprint)

@@ -34,7 +34,7 @@ dashboard.register_error_handler(Unavailable, layout.unavailable)
 
 
 class RunningSummary:
-    """Worked out again only when an event, an answer or a version has arrived."""
+    """Worked out again only when an event, an answer, an erasure or a version has arrived."""
 
     def __init__(self, stored: StoredStudy) -> None:
         self.stored, self.lock = stored, Lock()
@@ -51,7 +51,8 @@ class RunningSummary:
         stored, version = self.stored, self.stored.current()
         with self.lock:
             sources = events.events_by_source(stored)
-            basis = version.number, sources, analysts.invitations(stored)
+            people = analysts.invitations(stored), analysts.erased_count(stored)
+            basis = version.number, sources, people
             if basis != self.basis and (began := time.monotonic()) >= self.kept_until:
                 summary = summarize_study(collected(stored, version.study))
                 self.values = {"summary": summary, "wording": wording, "sources": sources}

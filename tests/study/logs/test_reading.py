@@ -100,8 +100,8 @@ def test_all_of_a_mappings_errors_come_at_once():
     assert [each for each in expected if not re.search(each, str(caught.value))] == []
 
 
-def test_a_missing_column_is_named_beside_those_that_are_there():
-    with pytest.raises(InputError, match=r"case is looked for in tiket.*\n.*action, ticket, time"):
+def test_a_missing_column_is_named_with_the_likely_one():
+    with pytest.raises(InputError, match=r"case is looked for in tiket.*Did you mean ticket"):
         read(f"time,ticket,action\n{T},1,viewed\n", 'columns.case = "tiket"')
     with pytest.raises(InputError, match="--mapping splunk"):
         read(f"_time,case,action\n{T},1,viewed\n")

@@ -8,7 +8,7 @@ from study.store import schema
 from study.store.analyst_erasure import erase_analysts
 from study.store.analysts import invitations, invite
 from study.store.events import add_events
-from tests.deployed import deployed, invited
+from tests.deployed import deployed, invited, researcher
 from webapp.app import create_app
 
 DONE = [("alerted", None), ("promoted", "JSmith"), ("viewed", "jsmith"), ("viewed", "alee")]
@@ -45,3 +45,13 @@ def test_an_erased_name_is_gone_and_does_not_come_back(plain_folder, any_databas
     summary = sageadvice.deployment(plain_folder, database=any_database, real_names=True)
     assert (summary.after["events"], summary.after["mean_views"]) == (1, 2)
     assert set(summary.analysts["analyst"]) == {"alee"}
+
+
+def test_someone_who_is_only_in_the_log_leaves_the_dashboard(plain_folder, url):
+    study = deployed(plain_folder, url)
+    add_events(study, EVENTS, "tickets")
+    client = researcher(study)
+    before = client.get("/admin/deployment").text
+    (alias,) = sageadvice.erase(plain_folder, "alee", database=url)
+    assert alias in before and alias not in client.get("/admin/deployment").text
+    assert "/admin/payment" not in before

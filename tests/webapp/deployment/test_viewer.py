@@ -50,6 +50,17 @@ def test_only_an_analysts_link_or_a_sign_in_opens_it(emails):
     assert client.get("/viewer/case/e001", follow_redirects=True).status_code == 403
 
 
+def test_the_first_visitor_does_not_wait_for_the_model(emails, monkeypatch):
+    fitted, fit = [], RandomForestClassifier.fit
+    monkeypatch.setattr(
+        RandomForestClassifier, "fit", lambda *given: fitted.append(1) or fit(*given)
+    )
+    client = analyst(emails)
+    assert fitted == [1]
+    assert what_if(client, "e001", link="No").status_code == 200
+    assert fitted == [1]
+
+
 def test_its_use_is_in_the_summary_but_the_researchers_is_not(emails, folder, url):
     client = analyst(emails)
     client.get("/viewer/case/e001")
