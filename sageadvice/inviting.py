@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from sageadvice.opening import Folder
 from sageadvice.signing_in import LOCAL_URL
 from stimuli.build import build_version
 from study.errors import InputError
+from study.folder import Folder
 from study.spreadsheets import write_csv
 from study.store import analysts, events
 from study.store.database import Database, database_url

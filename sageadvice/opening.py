@@ -3,14 +3,11 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike
 from pathlib import Path
 
-from study.folder import study_name
+from study.folder import Folder, study_name
 from study.store.database import Database, database_url
 from study.store.studies import StoredStudy
-
-Folder = str | PathLike[str]
 
 
 @contextmanager

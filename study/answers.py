@@ -1,7 +1,6 @@
 """What a participant may send for a step, and what it means for their run."""
 
 from collections.abc import Mapping
-from math import inf
 from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -85,8 +84,7 @@ def fits(study: Study, question: Question, reply: Reply) -> bool:
     if question.kind == "likert":
         return isinstance(reply, int) and 1 <= reply <= len(question.labels)
     if question.kind == "number":
-        low = -inf if question.minimum is None else question.minimum
-        high = inf if question.maximum is None else question.maximum
+        low, high = question.bounds
         return isinstance(reply, int | float) and low <= reply <= high
     if question.kind == "text":
         return isinstance(reply, str) and len(reply) <= MAX_TEXT

@@ -11,6 +11,7 @@ from study.errors import suggest
 from study.sections import Name, Section, Text, distinct
 
 MAX_TEXT = 5000
+MAX_NUMBER = 1e15  # one absurd reply must not overflow a report's sums
 AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 
 Options = Annotated[list[Text], AfterValidator(distinct)]
@@ -37,6 +38,12 @@ class Question(Section):
     def labels(self) -> list[str]:
         """A Likert item's labels, from 1 upwards."""
         return self.options or AGREEMENT
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The lowest and highest number accepted."""
+        low, high = self.minimum, self.maximum
+        return -MAX_NUMBER if low is None else low, MAX_NUMBER if high is None else high
 
     @model_validator(mode="after")
     def fits_its_kind(self) -> Self:
