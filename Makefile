@@ -7,7 +7,7 @@ demo: .venv/has-app
 	$(BIN)/sageadvice demo
 
 test: .venv/has-tests
-	$(BIN)/pytest -n auto --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/has-linters
 	$(BIN)/ruff check .

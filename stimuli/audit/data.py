@@ -122,7 +122,7 @@ def check_trust(subject: Subject, new: tuple[list[str], Floats] | None) -> None:
         sets["new"] = [new[0][row] for row in kept], fitted.items.encoding.filled(new[1][kept])
         gaps = np.isnan(new[1][kept])
         if count := gaps.any(axis=1).sum():
-            where = listed(compress(subject.features, gaps.any(axis=0)))
+            where = listed(compress(subject.features, map(any, gaps.T)))
             subject.limits.append(
                 f"GeoTrust: {count:,} of the new rows had a missing value or an unknown category "
                 f"(in {where}). It was filled in as it is for the items, which flatters those rows."

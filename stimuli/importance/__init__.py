@@ -59,7 +59,7 @@ class Importance:
             "sobol_total": variance.sobol_draws(features),
             "shapley_effects": variance.effect_draws(features),
         }
-        return each.get(method, 0) * (features + 1)
+        return int(each.get(method, 0) * (features + 1))
 
     def by(self, method: str) -> Floats:
         match method:
