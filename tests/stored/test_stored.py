@@ -1,0 +1,46 @@
+"""What users stored with any released version must open, whole, in this one."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import sageadvice
+
+FORMATS = sorted(study.parent for study in Path(__file__).parent.glob("*/study"))
+
+
+@pytest.fixture(params=FORMATS, ids=lambda path: path.name)
+def stored(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "stored")
+
+
+def as_written(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def test_there_is_a_stored_format():
+    assert FORMATS
+
+
+def test_the_database_exports_the_same_tables(stored):
+    sageadvice.export(stored / "study", stored / "again", simulated=True)
+    for name in ("trials.csv", "participants.csv", "answers.csv"):
+        then, now = as_written(stored / "export" / name), as_written(stored / "again" / name)
+        assert len(then) >= 12
+        assert_frame_equal(now[then.columns], then)
+
+
+def test_the_folder_still_builds_and_takes_more_people(stored):
+    sageadvice.simulate(stored / "study", 2)
+    people = sageadvice.export(stored / "study", simulated=True).participants
+    assert list(people["participant"])[-3:] == ["S0012", "S0013", "S0014"]
+
+
+def test_the_export_can_still_be_analysed(stored):
+    people = as_written(stored / "export/participants.csv")
+    usable = people[(people["status"] == "completed") & (people["catch_missed"].astype(int) <= 1)]
+    kept = sageadvice.cleaned(stored / "export").participants
+    assert list(kept["participant"]) == list(usable["participant"])
