@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -40,25 +41,24 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_excel(table: pd.DataFrame, path: Path) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from xlsxwriter import Workbook
 
     if len(table) > EXCEL_ROWS:
         raise InputError(f"{path.name}: {len(table):,} rows do not fit in Excel. Use Parquet.")
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet(path.stem)
-    sheet.freeze_panes = "A2"
-
-    def as_cell(value: object) -> object:
-        # openpyxl would take these for a formula or an error code.
-        if not isinstance(value, str) or not value.startswith(("=", "#")):
-            return value
-        cell = WriteOnlyCell(sheet, value)
-        cell.data_type = "s"
-        return cell
-
-    table = with_text_changed(table, lambda text: ILLEGAL_CHARACTERS_RE.sub("\ufffd", text))
-    for row in [list(table), *table.astype(object).where(table.notna(), None).to_numpy()]:
-        sheet.append([as_cell(value) for value in row])
-    book.save(path)
+    # Built in memory, so that a full disk is a plain OSError and not one of the library's own.
+    file = BytesIO()
+    with Workbook(file, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet(path.stem)
+        sheet.freeze_panes(1, 0)
+        for place, name in enumerate(table):
+            sheet.write_string(0, place, name)
+        # Plain `write` would take text for a formula or a link.
+        writers = [
+            sheet.write_string if kind == "str" else sheet.write_number for kind in table.dtypes
+        ]
+        cells = table.astype(object).where(table.notna(), None).to_numpy()
+        for row, values in enumerate(cells, 1):
+            for place, value in enumerate(values):
+                if value is not None:
+                    writers[place](row, place, value)
+    path.write_bytes(file.getvalue())

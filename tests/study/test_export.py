@@ -16,6 +16,7 @@ from study.store.recording import record
 from tests.made_up import right_answers, small_settings, spam_settings, stored
 
 TYPED = ["=1+1", "+cmd|' /C calc'!A0", "-3", "@x", "'=kept", "None", "007", "naïve\n日本語", "#N/A"]
+TYPED += ["{=1+1}", "https://example.com", "<r><t>rich</t></r>"]
 
 
 @pytest.fixture
