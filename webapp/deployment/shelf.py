@@ -17,6 +17,7 @@ from webapp.screens import Screens
 
 if TYPE_CHECKING:
     from stimuli.cases.asking import Oracle
+    from stimuli.cases.grounding import Grounding
     from stimuli.probing import Ints
 
 # Two threads that import pandas at once can each meet the other's half-made modules.
@@ -38,6 +39,8 @@ class Opened:
         self.stored, self._labelled = stored, (0, self.book.items.truths)
         self.why_no_what_if = ""
         self._oracle: Oracle | None = None
+        self._grounding: Grounding | None = None
+        self._clustering = Lock()
         self._fitting = Thread(target=self._fit, args=(model,), daemon=True)
         self._fitting.start()
 
@@ -71,6 +74,16 @@ class Opened:
     def oracle(self) -> "Oracle":
         self.wait_for_model()
         return self._oracle or abort(409, f"What-if is off. {self.why_no_what_if}")
+
+    def grounding(self) -> "Grounding":
+        """Prepared on first use, because clustering a large table takes seconds."""
+        self.wait_for_model()
+        oracle = self._oracle or abort(409, "GeoTrust needs the model, as what-if does.")
+        with one_import_at_a_time:
+            from stimuli.cases.grounding import Grounding
+        with self._clustering:
+            self._grounding = self._grounding or Grounding(oracle)
+        return self._grounding
 
 
 class Shelf:

@@ -131,6 +131,12 @@ def what_if() -> dict[str, object]:
     }
 
 
+@viewer.post(f"{PREFIX}geotrust")
+def geotrust() -> dict[str, str]:
+    row = row_of(posted(AboutCase).case)
+    return {"html": render("geotrust", grounds=opened().grounding().of(row))}
+
+
 @viewer.post(f"{PREFIX}label")
 def label() -> dict[str, object]:
     given, book = posted(Label), opened().book

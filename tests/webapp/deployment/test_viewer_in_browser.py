@@ -86,4 +86,5 @@ def test_every_page_is_accessible_and_fits_a_phone(emails, serving, new_tab):
     tab.goto(f"{address}viewer/case/e007")
     tab.get_by_role("combobox", name="Implies urgency").select_option("No")
     expect(tab.locator("#answer")).to_contain_text("With 1 change")
+    expect(tab.locator("#geotrust dd")).to_have_count(4, timeout=30_000)
     check()

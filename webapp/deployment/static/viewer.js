@@ -1,4 +1,4 @@
-// A case can be read without this script. It adds the filters, what-if and the true label.
+// A case can be read without this script. It adds the filters, what-if, GeoTrust and the true label.
 const TYPING_PAUSE_MS = 250;
 const byId = (id) => document.getElementById(id);
 
@@ -100,6 +100,15 @@ function recordLabels(form) {
   });
 }
 
+// Asked for afterwards, so that the page never waits for the search.
+function showGeoTrust(panel) {
+  post(panel.dataset.url).then(
+    ({ html }) => (panel.innerHTML = html),
+    (error) => (panel.firstElementChild.textContent = error.message),
+  );
+}
+
+if (byId("geotrust")) showGeoTrust(byId("geotrust"));
 if (byId("sifting")) siftFeatures(byId("sifting"), byId("features"));
 if (byId("what-if")) askWhatIf(byId("features"));
 if (byId("labelling")) recordLabels(byId("labelling"));
