@@ -56,7 +56,7 @@ def write_report(tables: Tables, name: str, about: str, out: Path) -> Path:
 def _findings(report: Report, tables: Tables) -> None:
     report.heading("What should change")
     pairs = tables["findings"].to_numpy()
-    lines = [Markup("<strong>{}</strong> {}").format(*pair) for pair in pairs]
+    lines = [Markup("<strong>{}</strong> {}").format(a, b.replace("`", "")) for a, b in pairs]
     if not lines:
         report.paragraph("Nothing below calls for a change to the study.")
     report.bullets(lines[:MOST_FINDINGS])
