@@ -60,3 +60,5 @@ def main() -> None:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         sys.exit(f"Error: {where}{error.strerror or error}")
+    except MemoryError:
+        sys.exit("Error: This needs more memory than is free. Use less data or a larger machine.")

@@ -46,7 +46,8 @@ def remedy(model: type[BaseModel], path: Sequence[str | int], error: ErrorDetail
     if kind in ("too_short", "too_long"):
         low = kind == "too_short"
         bound = f"least {context['min_length']}" if low else f"most {context['max_length']}"
-        return f"this has {context['actual_length']} entries. Give it at {bound}."
+        count = len(error["input"])  # pydantic stops counting a table that is too long
+        return f"this has {count} entries. Give it at {bound}."
     wanted = WANTED.get(kind.split("_")[0])
     if wanted and kind.endswith(("_type", "_parsing", "_from_float")):
         return f"{given} does not fit here. Write {wanted}."

@@ -77,12 +77,15 @@ def load_texts(folder: Path) -> dict[str, str]:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f"{path}: {error}. Write `name = value`, each name once, with text in straight quotes."
         ) from None
+    except ValueError:
+        raise InputError(f"{path}: a number has thousands of digits. Shorten it.") from None
     except RecursionError:
         raise InputError(f"{path}: brackets are nested hundreds deep. Remove them.") from None
 

@@ -20,7 +20,10 @@ def check(
     folder: StudyFolder,
     out: Annotated[
         Path | None,
-        typer.Option(help="A folder for protocol.html: the design, screens and analysis plan."),
+        typer.Option(
+            file_okay=False,
+            help="A folder for protocol.html: the design, screens and analysis plan.",
+        ),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:

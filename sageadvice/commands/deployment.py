@@ -51,7 +51,8 @@ def deployment(
         bool, typer.Option("--real-names", help="Show analysts' names in place of pseudonyms.")
     ] = False,
     out: Annotated[
-        Path | None, typer.Option(help="A folder for report.html, its tables and its figures.")
+        Path | None,
+        typer.Option(file_okay=False, help="A folder for report.html, its tables and its figures."),
     ] = None,
     database: DatabaseUrl = None,
     as_json: JsonOption = False,

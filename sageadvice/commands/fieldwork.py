@@ -37,7 +37,10 @@ def reconcile(
     folder: StudyFolder,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Prolific's demographic export.")],
     out: Annotated[
-        Path | None, typer.Option(help="A folder for the findings and the joined demographics.")
+        Path | None,
+        typer.Option(
+            file_okay=False, help="A folder for the findings and the joined demographics."
+        ),
     ] = None,
     json: JsonOption = False,
     database: DatabaseUrl = None,

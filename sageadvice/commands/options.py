@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 StudyFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
-OutFolder = Annotated[Path, typer.Option("--out", help="The folder to write to.")]
+OutFolder = Annotated[Path, typer.Option("--out", file_okay=False, help="The folder to write to.")]
 DatabaseUrl = Annotated[
     str | None,
     typer.Option(

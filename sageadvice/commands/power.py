@@ -33,7 +33,8 @@ def power(
     alpha: Annotated[float, typer.Option(metavar="SHARE", help="The significance level.")] = 0.05,
     seed: Seed = None,
     out: Annotated[
-        Path | None, typer.Option(help="A folder for power.html, its tables and its figures.")
+        Path | None,
+        typer.Option(file_okay=False, help="A folder for power.html, its tables and its figures."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:

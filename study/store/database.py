@@ -17,6 +17,7 @@ DEFAULT_FILE = Path("data", "study.sqlite")
 MIGRATIONS = Path(__file__).parents[2] / "migrations"
 MIGRATION_LOCK = 0x5A6E
 WAIT_S = 30
+DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 class Unavailable(InputError):
@@ -86,6 +87,8 @@ class Database:
         except (exc.DBAPIError, exc.TimeoutError) as error:
             # Later lines can quote a row's values.
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            if getattr(getattr(error, "orig", None), "sqlite_errorname", None) in DAMAGED:
+                cause += ". Move it aside, and `sageadvice restore` a backup."
             raise Unavailable(f"The database {self.name} failed: {cause}") from None
 
     @contextmanager

@@ -4,7 +4,11 @@ import subprocess
 import sys
 from urllib.request import urlopen
 
+import pytest
+from typer.testing import CliRunner
+
 import sageadvice
+from sageadvice.cli import app
 
 
 def python(code, **options):
@@ -28,6 +32,20 @@ def test_a_script_that_hides_one_of_our_packages_is_named(tmp_path):
 def test_a_folder_that_is_no_study_gets_one_clear_line(cli, tmp_path):
     done = cli("export", tmp_path, "--out", tmp_path / "out", ok=False)
     assert re.fullmatch(r"Error: .* holds no study\.toml\. .*init DIR\n", done.stderr)
+
+
+@pytest.mark.parametrize(
+    "command", ["analyze", "audit", "check", "deployment", "export", "pay", "power", "reconcile"]
+)
+def test_an_out_that_is_a_file_is_refused_before_any_work(command):
+    done = CliRunner().invoke(app, [command, "--out", __file__, "absent"])
+    assert done.exit_code == 2
+    assert "is a file" in done.output
+
+
+def test_running_out_of_memory_gets_one_clear_line():
+    done = python("import sageadvice.cli as cli; cli.app = lambda: bytes(2**60); cli.main()")
+    assert re.fullmatch(r"Error: This needs more memory .*\n", done.stderr)
 
 
 def test_the_demo_runs_twice_and_leaves_another_database_alone(tmp_path):

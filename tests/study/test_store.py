@@ -213,6 +213,14 @@ def test_in_an_outage_a_group_fails_at_once_and_not_one_timeout_each(tmp_path, m
         assert writer.record(*group[0][:2]).result == "stored"
 
 
+def test_a_damaged_database_is_left_alone_and_gets_a_remedy(tmp_path):
+    path = tmp_path / "study.sqlite"
+    path.write_bytes(b"junk" * 999)
+    with pytest.raises(InputError, match="`sageadvice restore` a backup"):
+        Database(database_url(None, f"sqlite:///{path}"), create=True)
+    assert path.read_bytes() == b"junk" * 999
+
+
 def test_a_missing_database_is_an_error_and_is_not_made(tmp_path):
     with pytest.raises(InputError, match="no database at"):
         Database(database_url(tmp_path))

@@ -60,6 +60,12 @@ def test_a_design_with_too_many_lists_is_refused(folder):
     assert "lists or more" in complaints(folder, written)[0]
 
 
+def test_a_factor_with_too_many_levels_is_counted(folder):
+    written = spam_settings()
+    written["between"]["site"] = {f"s{n}": {} for n in range(25)}
+    assert "this has 25 entries. Give it at most 24." in complaints(folder, written)[0]
+
+
 def test_a_half_edited_file_still_names_its_study(folder):
     complaints(folder, spam_settings() | {"seed": "none yet"})
     assert study_name(folder) == "spam"
@@ -71,9 +77,10 @@ def test_a_half_edited_file_still_names_its_study(folder):
         (b'name = "spam"\ntitle = no quotes', "line 2"),
         ('title = "Étude"'.encode("cp1252"), "UTF-8"),
         (b"a = " + b"[" * 5000, "nested"),
+        (b"a = " + b"9" * 5000, "thousands of digits"),
         (b"#" * 3_000_000, "over 2 MB"),
     ],
-    ids=["syntax", "encoding", "nesting", "size"],
+    ids=["syntax", "encoding", "nesting", "digits", "size"],
 )
 def test_an_unreadable_file_names_the_cause(folder, content, cause):
     (folder / "study.toml").write_bytes(content)
