@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+import sageadvice
 from sageadvice.cli import app
+from study.folder import load_study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -51,6 +53,16 @@ def test_the_commands_work_as_written(page, results, tmp_path, monkeypatch):
         done = CliRunner().invoke(app, arguments, catch_exceptions=False)
         assert done.exit_code == 0, line + done.output
     assert [name for name in results if not (tmp_path / name).is_file()] == []
+
+
+def test_the_tutorials_edit_to_the_study_file_is_valid(tmp_path):
+    [edit] = blocks(ROOT / "docs/tutorial.md", "toml")
+    sageadvice.init(tmp_path / "spam")
+    path = tmp_path / "spam/study.toml"
+    edited = re.sub(r"^\[recruiting\]\n(.+\n)+", edit, path.read_text("utf-8"), flags=re.M)
+    path.write_text(edited, "utf-8")
+    recruiting = load_study(path.parent).recruiting
+    assert (recruiting.recruiter, recruiting.pilot) == ("prolific", True)
 
 
 def test_the_python_example_works_as_written(tmp_path, monkeypatch):
