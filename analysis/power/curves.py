@@ -8,9 +8,11 @@ from math import ceil
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, cpu_count, delayed
 from scipy import special
 
-from analysis.power.samples import Sampler
+from analysis.f_tests import FTest
+from analysis.power.samples import Sample, Sampler
 from analysis.power.targets import Targets, targets
 from analysis.power.testing import Planned
 from study.errors import InputError
@@ -20,6 +22,7 @@ from study.version import Version
 
 LADDER = [10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800, 1000, 1500, 2000]
 RUNGS = 8
+MOST_THREADS = 4  # each holds a batch of about 60 MB
 PILOT_REPLICATIONS, PILOT_PEOPLE_PER_ARM = 40, 200
 MAX_TRIALS = 5_000_000_000
 PROGRESS_TRIALS = 25_000_000
@@ -123,9 +126,14 @@ def rejections(
 ) -> pd.DataFrame:
     sums: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros((len(sizes), 3)))
     done = unreported = 0
-    for sample in sampler.samples(sizes[-1], count):
-        for name, analysis in planned.items():
-            for place, (tests, people) in enumerate(analysis.tests(sample, sizes)):
+
+    def tested(sample: Sample) -> tuple[Sample, dict[str, list[tuple[dict[str, FTest], int]]]]:
+        return sample, {name: list(each.tests(sample, sizes)) for name, each in planned.items()}
+
+    threads = Parallel(min(cpu_count(), MOST_THREADS), backend="threading", return_as="generator")
+    for sample, results in threads(map(delayed(tested), sampler.samples(sizes[-1], count))):
+        for name, by_size in results.items():
+            for place, (tests, people) in enumerate(by_size):
                 for effect, test in tests.items():
                     p = test.p_corrected
                     sums[name, effect][place] += (p < alpha).sum(), np.isfinite(p).sum(), people

@@ -48,7 +48,9 @@ class Sampler:
             chosen = self.pool[self.rng.integers(len(self.pool.reliance), size=(count, people))]
             # Nobody knows yet how hard each item is, so every replication draws that anew.
             ease = normal(self.rng, (count, len(self.version.stimuli.items)))[:, items]
-            yield Sample(chosen, arms, Decisions(self.habits, chosen, layout, ease, self.rng))
+            # A generator of its own, so that the seed fixes it whichever thread works on it.
+            [rng] = self.rng.spawn(1)
+            yield Sample(chosen, arms, Decisions(self.habits, chosen, layout, ease, rng))
 
     def seats(self, arms: Ints, turns: Ints) -> tuple[Layout, Ints]:
         """Return each person's experimental trials, and which item each shows."""
