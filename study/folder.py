@@ -1,5 +1,6 @@
 """Reading a study folder."""
 
+import re
 import tomllib
 from contextlib import suppress
 from os import PathLike
@@ -78,6 +79,9 @@ def load_texts(folder: Path) -> dict[str, str]:
 
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path)
+    # tomllib's time and memory grow with the square of a name's parts.
+    if re.search(r"""(\. *[\w"'-]++ *){100}""", text):
+        raise InputError(f"{path}: a name is nested a hundred dots deep. Shorten it.")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -14,6 +14,8 @@ from study.tables import limits
 from study.tables.header import distinct, trimmed
 from study.tables.text import read_text
 
+_CHUNK = 2**26
+_CHUNKS_ON_TRUST = 3
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
     b"$FL2": "an SPSS file",
@@ -53,10 +55,14 @@ def _contents(file: Path) -> bytes:
     with file.open("rb") as raw:
         stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         try:
-            while chunk := stream.read(2**26):
+            while chunk := stream.read(_CHUNK):
                 chunks.append(chunk)
                 size += len(chunk)
                 limits.check_size(size=size)
+                if len(chunks) == _CHUNKS_ON_TRUST and stream is not raw and raw.seekable():
+                    # Measure the rest before keeping it, so that a refusal needs little memory.
+                    limits.check_size(size=stream.seek(limits.MAX_BYTES + 1))
+                    stream.seek(size)
         except (EOFError, gzip.BadGzipFile, zlib.error):
             raise InputError("its compression is damaged or cut short. Copy it again.") from None
     return b"".join(chunks)

@@ -78,9 +78,10 @@ def test_a_half_edited_file_still_names_its_study(folder):
         ('title = "Étude"'.encode("cp1252"), "UTF-8"),
         (b"a = " + b"[" * 5000, "nested"),
         (b"a = " + b"9" * 5000, "thousands of digits"),
+        (b"a." * 50_000 + b"a = 1", "dots deep"),
         (b"#" * 3_000_000, "over 2 MB"),
     ],
-    ids=["syntax", "encoding", "nesting", "digits", "size"],
+    ids=["syntax", "encoding", "nesting", "dots", "digits", "size"],
 )
 def test_an_unreadable_file_names_the_cause(folder, content, cause):
     (folder / "study.toml").write_bytes(content)
