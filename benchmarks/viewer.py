@@ -39,6 +39,7 @@ def requests(case: int) -> dict[str, tuple[str, object]]:
     return {
         "a case": (f"/viewer/case/{case}", None),
         "what-if": ("/viewer/what-if", {"case": str(case), "changes": changes}),
+        "GeoTrust": ("/viewer/geotrust", {"case": str(case)}),  # fetched after the page is shown
         "a label": ("/viewer/label", {"case": str(case), "label": "benign"}),
         "the list": (f"/viewer/?view=all&search={case % 9}&feature=count_2&test=ge&value=3", None),
         "the features": ("/viewer/features", None),
