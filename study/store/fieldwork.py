@@ -1,6 +1,5 @@
 """How fieldwork is going. Nothing here reads an outcome, or grows with the number of answers."""
 
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from sqlalchemy import ColumnElement, Row, case, func, select
 
 from study.run import ERASED, Mode
 from study.store.people import Person
+from study.store.records import has_timed_out
 from study.store.schema import participants, versions
 from study.store.studies import StoredStudy
 from study.version import Version
@@ -94,7 +94,7 @@ def standing(version: Version) -> ColumnElement[str]:
     return case(
         (person.status.in_(ERASED), "erased"),
         (person.status == "screened_out", "screened_out"),
-        ((person.status == "active") & (person.expires_at <= time.time()), "timed_out"),
+        (has_timed_out(), "timed_out"),
         (person.catch_missed > version.study.cleaning.max_catch_missed, "failed_catch"),
         (person.status == "active", "working"),
         else_="usable",

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from study.answers import Value
 from study.plan import Step
@@ -75,6 +75,11 @@ def status_now(person: Row[Any]) -> str:
     """Timing out is not stored, because someone who comes back late may still finish."""
     timed_out = person.status == "active" and person.expires_at <= time.time()
     return "timed_out" if timed_out else str(person.status)
+
+
+def has_timed_out() -> ColumnElement[bool]:
+    """The test of `status_now`, for a query on `participants`."""
+    return (participants.c.status == "active") & (participants.c.expires_at <= time.time())
 
 
 def finished_late(person: Row[Any]) -> bool:
