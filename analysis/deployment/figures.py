@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from analysis.deployment.summary import Summary
 from analysis.deployment.timeline import PERIODS
-from analysis.deployment.wording import percent
 from analysis.style import COLOURS, INK, new_figure
+from study.percentages import percent
 
 _COLOUR = dict(zip(PERIODS, COLOURS, strict=False))
 _USAGE = {

@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.deployment.summary import Summary
 from analysis.deployment.survey import COMPARED, COUNTS, RATES, StudySummary
 from analysis.deployment.timeline import PERIODS
+from study.percentages import percent
 
 BLANK = "-"
 _OF_ALERTS = {
@@ -46,12 +47,6 @@ def number(value: Any) -> str:
     if pd.isna(value):
         return BLANK
     return f"{value:,.{2 if abs(value) < 10 else 1}f}".rstrip("0").rstrip(".")
-
-
-def percent(share: float, margin: float = 1) -> str:
-    """Write a share finely enough to show `margin`, and to keep 99.7% from reading as all."""
-    fineness = min(margin, share or 1, 1 - share or 1)
-    return f"{share:.{2 if fineness < 0.01 else 1 if fineness < 0.05 else 0}%}"
 
 
 def span(summary: Summary) -> str:
