@@ -1,9 +1,7 @@
 """The Python twin of `pay`."""
 
 import logging
-import os
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sageadvice.opening import stored_study
 from study.errors import InputError
@@ -17,6 +15,7 @@ from study.store.payments import (
     mark_saved,
 )
 from study.store.studies import StoredStudy
+from study.writing import drafting, write_whole
 
 progress = logging.getLogger("sageadvice")
 
@@ -30,11 +29,9 @@ def pay(
     """
     out = Path(out)
     with stored_study(folder, database) as study:
-        out.mkdir(parents=True, exist_ok=True)
-        # Made first, so that a folder that cannot be written to files nobody.
-        with TemporaryDirectory(dir=out) as aside:
+        with drafting(out):  # so that a folder that cannot be written to files nobody
             chosen = make_payments(study) if again is None else [find_payment(study, again)]
-            written = [path for each in chosen for path in save(study, each, Path(aside), out)]
+        written = [path for each in chosen for path in save(study, each, out)]
         for payment in every_payment(study):
             if payment.saved_at is None:
                 progress.warning(
@@ -45,14 +42,14 @@ def pay(
     return written
 
 
-def save(study: StoredStudy, payment: Payment, aside: Path, out: Path) -> list[Path]:
+def save(study: StoredStudy, payment: Payment, out: Path) -> list[Path]:
     lists = lists_of(study, payment)
     if gone := payment.people - len(lists.approve):
         progress.warning("Left out, because erased since the files were first saved: %s.", gone)
     texts = {out / payment.file_name(kind): text for kind, text in lists.texts().items()}
     try:
         for path, text in texts.items():
-            write_new(path, text.encode(), aside)
+            write_new(path, text.encode())
     except OSError as error:
         raise InputError(
             f"Payment {payment.number} was made, but {path} could not be written: "
@@ -66,12 +63,8 @@ def save(study: StoredStudy, payment: Payment, aside: Path, out: Path) -> list[P
     return list(texts)
 
 
-def write_new(path: Path, content: bytes, aside: Path) -> None:
+def write_new(path: Path, content: bytes) -> None:
     # What is there may be the only copy of an erased person's line.
     if path.exists() and path.read_bytes() != content:
         raise FileExistsError(0, "a different file has that name")
-    with (aside / path.name).open("wb") as draft:
-        draft.write(content)
-        draft.flush()
-        os.fsync(draft.fileno())
-    (aside / path.name).replace(path)
+    write_whole(path, content)

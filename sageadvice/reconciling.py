@@ -16,6 +16,7 @@ from study.store.people import Person, match_paid, name_of
 from study.store.records import status_now
 from study.store.studies import StoredStudy
 from study.tables import find_column, identifiers, name_rows, read_table
+from study.writing import drafting
 
 FINDINGS = {
     "paid_without_data": "Approved on Prolific, with no finished run here",
@@ -50,13 +51,9 @@ def reconcile(
     with stored_study(folder, database) as study:
         result = reconciled(study, Path(file))
     if out is not None:
-        Path(out).mkdir(parents=True, exist_ok=True)
-        tables = {
-            "findings.csv": result.findings,
-            "participant-demographics.csv": result.demographics,
-        }
-        for name, table in tables.items():
-            write_csv(table, Path(out, name))
+        with drafting(Path(out)) as aside:
+            write_csv(result.findings, aside / "findings.csv")
+            write_csv(result.demographics, aside / "participant-demographics.csv")
     return result
 
 

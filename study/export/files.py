@@ -2,7 +2,6 @@
 
 import logging
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import cast
 
 import pandas as pd
@@ -12,6 +11,7 @@ from study.columns import YES_OR_NO
 from study.dataset import MANIFEST, Dataset, Manifest, is_export
 from study.errors import InputError, listed, suggest
 from study.spreadsheets import with_text_changed, write_csv, write_excel
+from study.writing import drafting
 
 FORMATS = {"csv": "csv", "excel": "xlsx", "parquet": "parquet", "spss": "sav"}
 
@@ -24,12 +24,10 @@ def file_ending(format: str) -> str:
 
 
 def write_export(dataset: Dataset, out: Path, format: str = "csv") -> list[Path]:
-    """Write the files aside and then move them in, so that a failure spoils no earlier export."""
     ending = file_ending(format)
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=out) as aside:
+    with drafting(out) as aside:
         for name, table in dataset.tables.items():
-            path = Path(aside, f"{name}.{ending}")
+            path = aside / f"{name}.{ending}"
             write_csv(table, path.with_suffix(".csv"))
             if ending == "xlsx":
                 write_excel(table, path)
@@ -37,21 +35,20 @@ def write_export(dataset: Dataset, out: Path, format: str = "csv") -> list[Path]
                 table.to_parquet(path, index=False)
             elif ending == "sav" and name != "codebook":
                 write_spss(table, path, dataset.codebook[dataset.codebook["table"] == name])
-        Path(aside, MANIFEST).write_text(manifest(dataset), encoding="utf-8")
-        written = sorted(Path(aside).iterdir())
-        taken = [path.name for path in written if (out / path.name).exists()]
+        (aside / MANIFEST).write_text(manifest(dataset), encoding="utf-8")
+        written = sorted(out / path.name for path in aside.iterdir())
+        taken = [path.name for path in written if path.exists()]
         if taken and not is_export(out):
             raise InputError(
                 f"{out} is not an earlier export, yet holds {listed(taken)}. Choose another folder."
             )
-        moved = [path.replace(out / path.name) for path in written]
     others = [out / f"{name}.{each}" for name in dataset.tables for each in FORMATS.values()]
-    if stale := [path.name for path in others if path.exists() and path not in moved]:
+    if stale := [path.name for path in others if path.exists() and path not in written]:
         # They may hold erased people or recruiter IDs, but also the researcher's own notes.
         logging.getLogger("sageadvice").warning(
             "Not renewed, so perhaps out of date: %s.", listed(stale)
         )
-    return moved
+    return written
 
 
 def manifest(dataset: Dataset) -> str:

@@ -1,6 +1,5 @@
 """A backup is one SQLite file, whichever database it came from and whichever it goes back to."""
 
-import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -12,6 +11,7 @@ from sqlalchemy import URL, Connection, func, select
 from study.errors import InputError, listed
 from study.store.database import Database
 from study.store.schema import answers, metadata, participants, sign_ins, studies
+from study.writing import drafting
 
 ROWS_AT_ONCE = 2000
 
@@ -24,9 +24,8 @@ def back_up(database: Database, file: Path) -> dict[str, int]:
     """Copy one snapshot of the whole database. The file appears only once it is complete."""
     if file.exists():
         raise InputError(f"{file} already exists, and a backup replaces nothing. Name a new file.")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=file.parent) as aside:
-        draft = Path(aside, file.name)
+    with drafting(file.parent) as aside:
+        draft = aside / file.name
         if database.is_sqlite:
             draft.touch(mode=0o600)
             with database.connect() as connection:
@@ -41,10 +40,7 @@ def back_up(database: Database, file: Path) -> dict[str, int]:
                 held = contents(target)
             with copy.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=DELETE")  # one file, with no log
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
         file.touch(mode=0o600, exist_ok=False)  # fails if another backup took the name meanwhile
-        draft.replace(file)
     return held
 
 
