@@ -4,7 +4,7 @@ Importing SciPy would take as long as summarising a million rows, so these use N
 tests hold each of them to SciPy's or statsmodels' answer.
 """
 
-from math import comb, erfc, sqrt
+from math import comb, erfc, exp, log, sqrt
 from statistics import NormalDist
 
 import numpy as np
@@ -27,19 +27,24 @@ def proportion(count: int, total: int) -> Estimate:
 
 
 def _least_share(count: int, total: int) -> float:
-    """Find by bisection the share under which `count` or more would be just rare enough."""
+    """Find the share under which `count` or more would be just rare enough."""
     if not count:
         return 0.0
     # Near the answer, counts beyond this reach have no weight.
     reach = 40 + int(12 * sqrt(count))
     counts = np.arange(max(0, count - reach), min(total, count + reach))
     steps = np.log((total - counts) / (counts + 1))
-    low, high = -40.0, 40.0
-    for _ in range(55):
-        log_odds = (low + high) / 2
-        rare = _distribution(steps + log_odds)[count - counts[0] :].sum() < ALPHA / 2
-        low, high = (log_odds, high) if rare else (low, log_odds)
-    return float(1 / (1 + np.exp(-low)))
+    at = count - counts[0]
+    log_odds = log((count - 0.5) / (total - count + 0.5))
+    # Newton's method, which cannot go astray here: the log of the tail is concave in the log odds.
+    step = 1.0
+    while abs(step) > 1e-9:
+        chances = _distribution(steps + log_odds)
+        tail, offsets = chances[at:].sum(), np.arange(len(chances)) - at
+        slope = chances[at:] @ offsets[at:] / tail - chances @ offsets
+        step = log(tail / (ALPHA / 2)) / slope
+        log_odds -= step
+    return 1 / (1 + exp(-log_odds))
 
 
 def _distribution(steps: Numbers) -> Numbers:

@@ -14,6 +14,7 @@ from analysis.deployment.notes import cautions
 from analysis.deployment.timeline import PERIODS, Timeline, encode, instant, times_of
 from analysis.deployment.usage import DAY, by_analyst, over_time, shown_names
 from study.events import UNCERTAIN
+from study.tables.plain import plain_rows
 
 # The funnel's steps, and the measure that counts each.
 STEPS = {
@@ -72,20 +73,8 @@ class Summary:
 
 def _plain(value: object) -> object:
     if isinstance(value, pd.DataFrame):
-        names, table = list(value), _times_as_text(value)
-        columns = [
-            each.astype(object).where(each.notna(), None).tolist() for _, each in table.items()
-        ]
-        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+        return plain_rows(value)
     return value.isoformat() if isinstance(value, pd.Timestamp) else value
-
-
-def _times_as_text(table: pd.DataFrame) -> pd.DataFrame:
-    times = table.select_dtypes("datetimetz")
-    naive = {name: column.dt.tz_localize(None).to_numpy() for name, column in times.items()}
-    return table.assign(
-        **{str(name): np.datetime_as_string(each, "ms", "UTC") for name, each in naive.items()}
-    )
 
 
 def summarize(

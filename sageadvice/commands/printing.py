@@ -25,8 +25,10 @@ def print_json(value: object) -> None:
 def _plain(value: Any) -> object:
     import pandas as pd
 
+    from study.tables.plain import plain_rows
+
     if isinstance(value, pd.DataFrame):
-        return value.astype(object).where(value.notna(), None).to_dict("records")
+        return plain_rows(value)
     if value is pd.NA:
         return None
     return value.tolist() if hasattr(value, "tolist") else str(value)

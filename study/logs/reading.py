@@ -10,9 +10,9 @@ import pandas as pd
 
 from study.errors import InputError, listed, suggest
 from study.events import ACTIONS, COLUMNS, folded
+from study.logs.cells import Cells, read_cells
 from study.logs.mapping import PLAIN, SHIPPED, Mapping, load_mapping, paths_in
 from study.logs.names import openings, without_names
-from study.logs.records import Cells, read_cells
 from study.logs.rules import Layout, apply, has_several, render
 from study.logs.times import Clock, DoubtfulTimes, parse_times, zones_of
 
@@ -98,7 +98,7 @@ def _strangers(each: list[Logs]) -> list[str]:
     """Point out a log whose analysts are in no other, as when one has logins and one full names."""
     if len(each) < 2:
         return []
-    teams = [set(map(folded, log.events["analyst"].unique())) - {""} for log in each]
+    teams = [set(map(folded, log.events["analyst"].dropna().unique())) for log in each]
     for place, (log, team) in enumerate(zip(each, teams, strict=True)):
         others = set().union(*teams[:place])
         if team and others and team.isdisjoint(others):
@@ -129,18 +129,19 @@ def _read(source: Source, title: str, name: str, mapping: Mapping, clock: Clock)
     notes = _check_columns(cells, layout, mapping if name not in SHIPPED else None, title)
     rows = apply(layout, cells.table)
     events, unmapped = rows.events, rows.unmapped
+    written = events["time"].fillna("")
     clock = Clock(layout.timezone or clock.timezone, mapping.date_order or clock.date_order)
     try:
-        times, problems = parse_times(events["time"], clock)
+        times, problems = parse_times(written, clock)
     except DoubtfulTimes as error:
         raise InputError(f"{title}, {cells.unit} {events['row'][error.row]}: {error}") from None
-    zones = zones_of(events["time"], clock)
+    zones = zones_of(written, clock)
 
     problems = pd.concat([problems, _faults(events)])
     broken = [*cells.broken, *zip(events["row"][problems.index], problems, strict=True)]
     if name == PLAIN:  # in other tools' logs, a row without an action is ordinary
-        broken += [(row, "the action is blank") for row in unmapped.index[unmapped == ""]]
-        unmapped = unmapped[unmapped != ""]
+        broken += [(row, "the action is blank") for row in unmapped.index[unmapped.isna()]]
+        unmapped = unmapped.dropna()
     unreadable = sorted(dict(broken).items())
     events = events.assign(time=times)
     events = events.drop(problems.index) if len(problems) else events
@@ -152,8 +153,9 @@ def _read(source: Source, title: str, name: str, mapping: Mapping, clock: Clock)
         notes.append(f"{title}: rows left out, as their action is not mapped: {len(unmapped):,}.")
     if unreadable:
         notes.append(f"{title}: rows left out, as they cannot be read: {len(unreadable):,}.")
-    names = {*render(layout.sources["analyst"], cells.table).unique(), *mapping.analysts}
-    counts = unmapped.replace("", "(blank)").value_counts().sort_index()
+    analysts = render(layout.sources["analyst"], cells.table).unique()
+    names = {*analysts[pd.notna(analysts)], *mapping.analysts}
+    counts = unmapped.fillna("(blank)").value_counts().sort_index()
     account = {
         "log": title,
         "mapping": name,
@@ -217,7 +219,7 @@ def _faults(events: pd.DataFrame) -> pd.Series:
     crowded = has_several(events["value"])
     return pd.concat(
         [
-            pd.Series("the case is blank", events.index[events["case"] == ""]),
+            pd.Series("the case is blank", events.index[events["case"].isna()]),
             pd.Series("there are more values than cases, or fewer", events.index[crowded]),
         ]
     )
@@ -227,6 +229,6 @@ def _listings(events: pd.DataFrame) -> pd.Index:
     """Find the rows of `one_at_a_time` rules in which an analyst touches several cases at once."""
     if not events["solitary"].any():
         return events.index[:0]
-    rows = events[events["solitary"]].sort_values(["analyst", "time"])
+    rows = events[events["solitary"]].fillna({"analyst": ""}).sort_values(["analyst", "time"])
     apart = (rows["analyst"] != rows["analyst"].shift()) | (rows["time"].diff() > _AT_ONCE)
     return rows.index[rows["case"].groupby(np.cumsum(apart)).transform("nunique") > 1]

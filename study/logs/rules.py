@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from study.events import ACTIONS, Action, folded
 from study.logs.mapping import PLACEHOLDER, Mapping, Outcome, Rule, paths_in
+from study.logs.plucking import GAP
 
 Rows = NDArray[np.bool_]
 Claims = dict[Outcome, Rows]
@@ -104,25 +105,26 @@ def _any(*masks: Rows) -> Rows:
 def _matcher(texts: pd.Series) -> Callable[[list[str]], Rows]:
     """Return a test of the rows against words, in any letter case, where `*` is any text."""
     codes, distinct = pd.factorize(texts)
-    filled = np.asarray(distinct != "")
 
     def matches(words: list[str]) -> Rows:
-        # A blank cell matches only "", so "*" asks that a cell is filled.
-        hits = np.where(filled, False, "" in words)
-        if "*" in words:
-            hits |= filled
-        elif globs := [re.escape(word.strip()).replace(r"\*", ".*") for word in words if word]:
+        hits = np.full(len(distinct), "*" in words)
+        globs = [re.escape(word.strip()).replace(r"\*", ".*") for word in words if word]
+        if globs and "*" not in words:
             # Any one of a cell's several values may match.
-            hits |= filled & distinct.str.contains(f"(?im)^(?:{'|'.join(globs)})$")
+            hits = np.asarray(distinct.str.contains(f"(?im)^(?:{'|'.join(globs)})$"))
+        # A blank cell's code is -1. It matches only "", so "*" asks that a cell is filled.
+        hits = np.append(hits, "" in words)
         return hits.take(codes) if hits.any() else np.zeros(len(codes), dtype=bool)
 
     return matches
 
 
 def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    place, claim = np.divmod(np.flatnonzero(np.column_stack(list(claims.values()))), len(claims))
-    codes = np.array([ACTIONS.index(action) for action in claims], dtype=np.int8)
-    actions = pd.Categorical.from_codes(codes[claim], pd.Index(ACTIONS))
+    # With the action in its last byte, one sort puts the claims in the order of the rows.
+    both = [np.flatnonzero(rows) << 8 | ACTIONS.index(action) for action, rows in claims.items()]
+    ordered = np.sort(np.concatenate(both))
+    place, codes = ordered >> 8, ordered.astype(np.int8)
+    actions = pd.Categorical.from_codes(codes, pd.Index(ACTIONS))
     sources = layout.sources | (rule.columns.sources() if rule else {})
     read = [path for name in sources.keys() - {"action"} for path in paths_in(sources[name])]
     cells = cells[sorted(set(read))].take(place)  # free where each row is one event
@@ -130,13 +132,13 @@ def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layo
     for action in ("alerted", "decided"):
         if sources[_VALUES[action]] != sources["event"]:
             values = values.mask(actions == action, render(sources[_VALUES[action]], cells).array)
-    stray = (values != "").to_numpy() & ~np.isin(list(claims), list(_VALUES))[claim]
+    stray = values.notna().to_numpy() & ~np.isin(ACTIONS, list(_VALUES))[codes]
     events = pd.DataFrame(
         {
             "row": cells.index,
             **{name: _single(render(sources[name], cells)) for name in ("time", "analyst", "id")},
             "case": render(sources["case"], cells),
-            "value": values.mask(stray, "") if stray.any() else values,
+            "value": values.mask(stray) if stray.any() else values,
             "action": actions,
             "solitary": bool(rule and rule.one_at_a_time),
         },
@@ -149,7 +151,8 @@ def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layo
             events["value"] = events["value"].mask(judged & said(theirs), ours)
     if layout.analysts:
         spelt = {folded(each): ours for ours, theirs in layout.analysts.items() for each in theirs}
-        names = {name: spelt.get(folded(name), name) for name in events["analyst"].unique()}
+        named = events["analyst"].dropna().unique()
+        names = {name: spelt.get(folded(name), name) for name in named}
         events["analyst"] = events["analyst"].map(names).astype("str")
     return events
 
@@ -168,12 +171,16 @@ def _single(texts: pd.Series) -> pd.Series:
     several = has_several(texts)
     if several.any():
         texts = texts.copy()
-        texts[several] = ["\n".join(dict.fromkeys(_lines(text))) for text in texts[several]]
+        texts[several] = [_together(_lines(text)) for text in texts[several]]
     return texts
 
 
-def _lines(text: str) -> list[str]:
-    return [line.strip() for line in text.split("\n")]
+def _lines(text: object) -> list[str]:
+    return [line.strip().strip(GAP) for line in text.split("\n")] if type(text) is str else [""]
+
+
+def _together(values: list[str]) -> str | None:
+    return "\n".join(filter(None, dict.fromkeys(values))) or None
 
 
 def _spread(events: pd.DataFrame) -> pd.DataFrame:
@@ -191,18 +198,19 @@ def _spread(events: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([events[~several], spread], ignore_index=True)
 
 
-def _paired(cases: list[str], values: list[str]) -> list[tuple[str, str]]:
-    if len(cases) == len(values):
-        return list(dict.fromkeys(zip(cases, values, strict=True)))
-    # Values that cannot be paired off stay together, and the reader names their row.
-    return [(case, "\n".join(dict.fromkeys(values))) for case in dict.fromkeys(cases)]
+def _paired(cases: list[str], values: list[str]) -> list[tuple[str | None, str | None]]:
+    if len(cases) != len(values):
+        # Values that cannot be paired off stay together, and the reader names their row.
+        values = ["\n".join(dict.fromkeys(values))] * len(cases)
+    pairs = dict.fromkeys(zip(cases, values, strict=True))
+    return [(case or None, value or None) for case, value in pairs]
 
 
 def render(source: list[str], cells: pd.DataFrame) -> pd.Series:
     """Return each row's text from the first column or template that it fills."""
     texts = _fill(source[0], cells)
     for fallback in source[1:]:
-        if (blank := (texts == "").to_numpy()).any():
+        if (blank := texts.isna().to_numpy()).any():
             other = _fill(fallback, cells)
             texts = other if blank.all() else texts.mask(blank, other.array)
     return texts
@@ -217,13 +225,12 @@ def _fill(template: str, cells: pd.DataFrame) -> pd.Series:
     parts = chain.from_iterable(zip(between, map(pa.array, columns), strict=False))
     texts = pd.Series(pc.binary_join_element_wise(*parts, *between[-2:]), dtype="str")
     texts.index = cells.index
-    several = _any(*map(has_several, columns))
+    several = has_several(texts)
     if several.any():
         rows = zip(*(column[several] for column in columns), strict=True)
         filled = [_fill_lines(words, [_lines(cell) for cell in row]) for row in rows]
         texts[several] = pd.array(filled, dtype="str")
-    lacking = _any(*((column == "").to_numpy() for column in columns))
-    return texts.mask(lacking, "") if lacking.any() else texts
+    return texts
 
 
 def _fill_lines(words: list[str], cells: list[list[str]]) -> str:

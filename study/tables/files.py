@@ -50,12 +50,13 @@ def _contents(file: Path) -> bytes:
         raise InputError("it is a folder. Name the table inside it.")
     if not file.exists():
         raise InputError("there is no such file.")
-    limits.check_size(size=file.stat().st_size)
+    on_disk = file.stat().st_size
+    limits.check_size(size=on_disk)
     chunks, size = [], 0
     with file.open("rb") as raw:
         stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         try:
-            while chunk := stream.read(_CHUNK):
+            while chunk := stream.read(max(_CHUNK, on_disk)):
                 chunks.append(chunk)
                 size += len(chunk)
                 limits.check_size(size=size)

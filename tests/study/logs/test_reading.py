@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from study.errors import InputError
-from study.logs import records
+from study.logs import documents
 from study.logs.mapping import load_mapping
 from study.logs.reading import read_logs
 
@@ -28,7 +28,8 @@ def write(name, content):
 
 
 def told(logs):
-    return sorted(map(tuple, logs.events[["case", "action", "analyst", "value"]].to_numpy()))
+    events = logs.events[["case", "action", "analyst", "value"]].astype(object).fillna("")
+    return sorted(map(tuple, events.to_numpy()))
 
 
 def read(content, mapping=None, name="log", **options):
@@ -132,7 +133,7 @@ def test_broken_json_is_named_by_line():
 
 
 def test_a_huge_json_document_is_refused(monkeypatch):
-    monkeypatch.setattr(records, "MOST_CHARACTERS", 100)
+    monkeypatch.setattr(documents, "MOST_CHARACTERS", 100)
     with pytest.raises(InputError, match="JSON Lines"):
         read(json.dumps([{"time": T, "case": 1, "action": "viewed"}] * 5))
 
@@ -243,6 +244,14 @@ def test_scot_audit_rows(form):
         ("event-1", "viewed", ""),
     ]
     assert logs.unmapped["action"].tolist() == ["create entry", "update event"]
+
+
+@pytest.mark.parametrize("predictions", [(None, "bad"), ("bad", None), (None, "bad", None)])
+def test_an_alert_without_a_prediction_does_not_take_its_neighbours(predictions):
+    alerts = [{"id": number, "says": each} for number, each in enumerate(predictions)]
+    rows = [audit(0, "create", "alertgroup", 1, {"alerts": alerts})]
+    logs = read(rows, 'extends = "scot"\ncolumns.prediction = "audit_data.alerts.says"')
+    assert [value or None for *_, value in told(logs)] == list(predictions)
 
 
 def test_scot3_audit_and_history():

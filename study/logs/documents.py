@@ -1,0 +1,117 @@
+"""The records of a JSON log: one on each line, in a list, or in a tool's envelope."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, islice
+from typing import IO, Any
+
+from pydantic_core import from_json
+
+from study.errors import InputError
+from study.logs.plucking import decode
+
+MOST_CHARACTERS = 2**28  # in one JSON document, which is held in memory whole
+_ENVELOPES = {"_source", "hits", "preview", "results"}
+
+
+@dataclass
+class Records:
+    """Yields each record once, and meanwhile notes its line and what had to be left out."""
+
+    text: IO[str]
+    lines: list[int] = field(default_factory=list)
+    broken: list[tuple[int, str]] = field(default_factory=list)
+    previews: int = 0
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for line, document in self._documents():
+            plain = type(document) is dict and _ENVELOPES.isdisjoint(document)
+            for record in [document] if plain else self._unwrap(document):
+                if isinstance(record, dict):
+                    self.lines.append(line)
+                    yield record
+                else:
+                    self.broken.append((line, "this is not a JSON object"))
+
+    def _documents(self) -> Iterator[tuple[int, Any]]:
+        """Yield each document with its line, whether it has one line or is spread over many."""
+        lines = enumerate(iter(partial(self.text.readline, MOST_CHARACTERS), ""), 1)
+        top = list(islice((each for each in lines if not _within_limit(each[1]).isspace()), 2))
+        if not _one_on_each_line([line for _, line in top]):
+            del top
+            self.text.seek(0)
+            yield from self._spread(_within_limit(self.text.read(MOST_CHARACTERS)))
+            return
+        for number, line in chain(top, lines):
+            if len(line) >= MOST_CHARACTERS:
+                raise _too_long()
+            try:
+                yield number, from_json(line)
+            except TypeError:  # the parser's answer to the stand-in for a stray byte
+                self.broken.append((number, "this is not valid UTF-8"))
+            except ValueError:
+                if not line.isspace():
+                    self.broken.append((number, "this is not valid JSON"))
+
+    def _spread(self, content: str) -> Iterator[tuple[int, Any]]:
+        decoder, start, counted, line = json.JSONDecoder(), 0, 0, 1
+        filled = re.compile(r"\S")
+        while visible := filled.search(content, start):
+            line += content.count("\n", counted, visible.start())
+            counted = visible.start()
+            try:
+                document, start = decoder.raw_decode(content, counted)
+            except ValueError as error:
+                line = error.lineno if isinstance(error, json.JSONDecodeError) else line
+                self.broken.append(
+                    (line, "the JSON breaks off here, and nothing after it was read")
+                )
+                return
+            yield line, document
+
+    def _unwrap(self, document: Any) -> list[Any]:
+        """Take the records out of a list, or out of Splunk's or Elasticsearch's envelope."""
+        match document:
+            case list():
+                return [record for each in document for record in self._unwrap(each)]
+            case {"_source": dict(record)}:
+                return [record]
+            case {"hits": {"hits": list(hits)}}:
+                return self._unwrap(hits)
+            case {"preview": True | "true", "result": dict()} | {
+                "preview": True,
+                "results": list(),
+            }:
+                # A preview's rows come again, changed, among the final ones.
+                self.previews += len(document.get("results", [document]))
+                return []
+            case {"preview": _, "result": dict(record)}:
+                return [record]
+            case {"results": list(records)} if "preview" in document or len(document) == 1:
+                return records
+            case {"preview": _} if document.keys() <= {"preview", "lastrow", "offset", "messages"}:
+                return []
+        return [document]
+
+
+def _one_on_each_line(top: list[str]) -> bool:
+    """Judge by the first two lines, since the first may have been cut short."""
+    if len(top) < 2 or top[0].rstrip().endswith("["):
+        return False
+    return any(isinstance(decode(line), dict | list) for line in top)
+
+
+def _within_limit(document: str) -> str:
+    if len(document) >= MOST_CHARACTERS:
+        raise _too_long()
+    return document
+
+
+def _too_long() -> InputError:
+    return InputError(
+        f"it holds a JSON document of over {MOST_CHARACTERS // 2**20} MiB, which is the limit. "
+        "Export the log as JSON Lines, with one record on each line."
+    )
