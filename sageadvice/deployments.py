@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, get_args
 import pandas as pd
 
 from analysis.deployment import Summary, summarize
-from analysis.deployment.survey import summarize_study, with_survey
+from analysis.deployment.survey import classes_of, summarize_study, with_survey
 from study.collected import Collected
 from study.errors import InputError, listed
 from study.logs.mapping import DateOrder, find_zone
@@ -82,6 +82,7 @@ def deployment(
         end=until,
         real_names=real_names,
         pseudonym_key=key,
+        classes=read.classes | (classes_of(held) if held else set()),
     )
     summary = replace(
         summary,
@@ -89,6 +90,7 @@ def deployment(
         logs=read.files,
         unmapped=read.unmapped,
         unreadable=read.unreadable,
+        timezone=clock.timezone or "UTC",
     )
     if held:
         summary = with_survey(summary, held, None if real_names else key)

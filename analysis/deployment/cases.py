@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.deployment.agreement import agreement
 from analysis.deployment.timeline import MINUTE, NONE, Timeline, only, periods
 from study.events import ACTIONS, UNCERTAIN, Action
 
@@ -114,26 +115,6 @@ def _closing(rows: pd.DataFrame, promotions: pd.DataFrame, start: pd.Series) -> 
         },
         index=start.index,
     )
-
-
-def agreement(prediction: pd.Series, verdict: pd.Series, timeline: Timeline) -> pd.Series:
-    """Say whether each verdict matches its prediction; missing where either takes no side."""
-    unsure = timeline.code(UNCERTAIN)
-    both = (prediction >= 0) & (verdict >= 0) & (prediction != unsure) & (verdict != unsure)
-    return (prediction == verdict).astype("boolean").where(both & comparable(timeline))
-
-
-def vocabulary(timeline: Timeline, action: Action) -> set[str]:
-    used = timeline.rows["value"].to_numpy()[timeline.rows["action"] == ACTIONS.index(action)]
-    return {timeline.values[code] for code in pd.unique(used) if code != NONE} - {UNCERTAIN}
-
-
-def comparable(timeline: Timeline) -> bool:
-    """Tell whether model and analysts use the same words. Two words alone may be opposites."""
-    if len(set(timeline.values) - {UNCERTAIN}) <= 2:
-        return True
-    predictions, verdicts = vocabulary(timeline, "alerted"), vocabulary(timeline, "decided")
-    return not (predictions and verdicts and predictions.isdisjoint(verdicts))
 
 
 def event_table(cases: Cases, timeline: Timeline, launch: int, end: int) -> pd.DataFrame:

@@ -44,9 +44,10 @@ def usage(summary: Summary) -> Figure:
         if summary.start <= summary.launch <= summary.end:
             on_top = "data", "axes fraction"
             panels[0].annotate("launch", (launch, 1), (4, -9), on_top, "offset points")
-        locator = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
+        locator = AutoDateLocator(summary.timezone, minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
         panels[-1].xaxis.set_major_locator(locator)
-        panels[-1].xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        dates = ConciseDateFormatter(locator, summary.timezone)  # type: ignore[no-untyped-call]
+        panels[-1].xaxis.set_major_formatter(dates)
     return figure
 
 

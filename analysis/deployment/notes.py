@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.deployment.cases import Cases, comparable, vocabulary
+from analysis.deployment.agreement import one_sided, unmatched, vocabulary
+from analysis.deployment.cases import Cases
 from analysis.deployment.timeline import Timeline, instant
 from study.errors import listed
 from study.events import ACTIONS
@@ -70,16 +71,17 @@ def _joins(timeline: Timeline, cases: Cases, launch: int) -> Iterator[str]:
 
 def _wording(timeline: Timeline) -> Iterator[str]:
     predictions, verdicts = vocabulary(timeline, "alerted"), vocabulary(timeline, "decided")
-    remedy = "Give words that mean the same under [values] in a mapping."
-    if not comparable(timeline):
+    if words := sorted(unmatched(timeline)):
         yield (
-            f"Agreement is not counted: the model says {listed(sorted(predictions), 5)}, "
-            f"but analysts say {listed(sorted(verdicts), 5)}. {remedy}"
+            f"Agreement is not counted: the model says {listed(sorted(predictions), 5)}, but "
+            f"analysts say {listed(sorted(verdicts), 5)}. Under [values] in a mapping, list "
+            f"{listed(words, 5)} with the class that each means, with `uncertain` if it takes no "
+            "side, or as a class of its own."
         )
     elif verdicts and not predictions:
         yield "No alert has a definite prediction, so agreement with the model is unknown."
-    elif verdicts - predictions:
+    elif words := sorted(one_sided(timeline) | (verdicts - predictions)):
         yield (
-            "Verdicts that the model never gives, which count as disagreement: "
-            f"{listed(sorted(verdicts - predictions), 5)}. {remedy}"
+            "Words that only the model or only analysts use, which count as disagreement: "
+            f"{listed(words, 5)}."
         )

@@ -1,5 +1,6 @@
 """A deployment's report: one page, with its tables and figures beside it."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +11,10 @@ from analysis.deployment.survey import StudySummary
 from analysis.document import Document, p_value
 from analysis.style import save
 from study.spreadsheets import write_csv
+from study.writing import drafting
 
 MOST_ROWS = 200
+MOST_UNFOLDED = 20
 _PERIODS = (
     "A case belongs to the period of its first alert. An event's clock runs from its promotion to "
     "its last close. Only the Kaplan-Meier median takes account of events that are still open."
@@ -41,10 +44,12 @@ _ANALYSTS = {
 
 def write_report(summary: Summary, out: Path) -> Path:
     """Write `report.html`, `tables/` and `figures/` into a folder."""
-    (out / "tables").mkdir(parents=True, exist_ok=True)
-    for name, table in summary.tables().items():
-        write_csv(table, out / "tables" / f"{name}.csv")
-    return report(summary, out / "figures").write(out / "report.html")
+    with drafting(out) as aside:
+        (aside / "tables").mkdir()
+        for name, table in summary.tables().items():
+            write_csv(table, aside / "tables" / f"{name}.csv")
+        report(summary, aside / "figures").write(aside / "report.html")
+    return out / "report.html"
 
 
 def report(summary: Summary, folder: Path | None = None) -> Document:
@@ -53,7 +58,7 @@ def report(summary: Summary, folder: Path | None = None) -> Document:
     _findings(page, summary)
     _usage(page, summary, folder)
     page.heading("Before and after the launch")
-    page.table(wording.overview(summary), "All alerts and events", note=_PERIODS)
+    page.table(_dashed(wording.overview(summary)), "All alerts and events", note=_PERIODS)
     _comparisons(page, summary, "all")
     if len(summary.survival):
         page.figure(
@@ -68,7 +73,8 @@ def report(summary: Summary, folder: Path | None = None) -> Document:
         "These events are therefore no fair sample of the rest."
     )
     page.table(
-        wording.overview(summary, with_explanation=True), "Events with an opened explanation"
+        _dashed(wording.overview(summary, with_explanation=True)),
+        "Events with an opened explanation",
     )
     _comparisons(page, summary, "with_explanation")
     _events(page, summary.events[summary.events["explanation_opened"]], "Each of these events")
@@ -85,6 +91,11 @@ def report(summary: Summary, folder: Path | None = None) -> Document:
         _survey(page, summary)
     _rows_read(page, summary)
     return page
+
+
+def _dashed(table: pd.DataFrame) -> pd.DataFrame:
+    """Leave blanks to the page, which has a longer dash than the terminal."""
+    return table.mask(table == wording.BLANK)
 
 
 def _findings(page: Document, summary: Summary) -> None:
@@ -121,26 +132,35 @@ def _usage(page: Document, summary: Summary, folder: Path | None) -> None:
     page.figure(
         save(figures.usage(summary), folder and folder / "usage"),
         "Usage over time",
-        note="Every opening counts here, whether or not its alert was promoted. Dates are in UTC.",
+        note="Every opening counts here, whether or not its alert was promoted.",
     )
 
 
 def _comparisons(page: Document, summary: Summary, scope: str) -> None:
+    rows = summary.comparisons[summary.comparisons["scope"] == scope]
+    if (rows["conclusion"] == "no data").all():
+        page.paragraph(rows["statement"].iloc[-1])
+        return
     page.table(
-        wording.comparisons(summary, scope),
+        _dashed(wording.comparisons(summary, scope)),
         "Before against after, with 95% intervals",
         formats={"p": p_value},
         note="The p values are two-sided and unadjusted; the conclusions allow for their number. "
         "Anything else that changed at the launch could also explain a difference.",
     )
     with page.folded("What each comparison can and cannot show"):
-        rows = summary.comparisons[summary.comparisons["scope"] == scope]
         tests = (" (" + rows["test"].astype("str") + ")").fillna("")
         page.bullets(rows["label"] + tests + ". " + rows["statement"])
 
 
 def _events(page: Document, events: pd.DataFrame, caption: str) -> None:
-    if len(events):
+    if events.empty:
+        return
+    with (
+        page.folded(f"{caption} ({len(events):,})")
+        if len(events) > MOST_UNFOLDED
+        else nullcontext()
+    ):
         page.table(
             events[list(_EVENTS)].rename(columns=_EVENTS),
             caption,
@@ -165,7 +185,9 @@ def _survey(page: Document, summary: StudySummary) -> None:
             "Those who answer a survey may differ from those who do not.",
         )
     if len(summary.respondents):
-        page.table(wording.people(summary), "Each analyst after the launch", most=MOST_ROWS)
+        page.table(
+            _dashed(wording.people(summary)), "Each analyst after the launch", most=MOST_ROWS
+        )
 
 
 def _rows_read(page: Document, summary: Summary) -> None:

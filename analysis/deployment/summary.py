@@ -1,5 +1,6 @@
 """The summary of a deployment: a few tidy tables, and the same as plain values."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
@@ -48,6 +49,7 @@ class Summary:
     logs: pd.DataFrame = field(default_factory=pd.DataFrame)
     unmapped: pd.DataFrame = field(default_factory=pd.DataFrame)
     unreadable: pd.DataFrame = field(default_factory=pd.DataFrame)
+    timezone: str = "UTC"  # the team's own, in which the report gives dates
 
     @property
     def periods(self) -> pd.DataFrame:
@@ -84,16 +86,18 @@ def summarize(
     end: datetime | None = None,
     real_names: bool = False,
     pseudonym_key: str | None = None,
+    classes: Iterable[str] = (),
 ) -> Summary:
     """Summarise events with the columns `time`, `case`, `analyst`, `action` and `value`.
 
     They may be in any order, repeated (a column `id` tells true twins apart) or none at all.
     Open events are censored at `end`, by default the last row's time; later rows are left out.
+    `classes` are predictions or verdicts that count even if only one side ever gives them.
     """
     launched = _microseconds(launch)
     if end is not None:
         events = events[times_of(events) <= instant(_microseconds(end))]
-    timeline = encode(events)
+    timeline = encode(events, classes)
     times = timeline.rows["time"]
     first, last = times.iloc[[0, -1]] if len(times) else (launched, launched)
     last = last if end is None else _microseconds(end)
@@ -114,7 +118,7 @@ def summarize(
         after=after,
         notes=cautions(timeline, cases, launched),
         comparisons=compare(table, (before["alerts"], after["alerts"])),
-        funnel=_funnel(before, after),
+        funnel=_funnel(before, after, merged=bool((table["alerts"] > 1).any())),
         events=table,
         survival=pd.concat(curves, names=["period"]).reset_index("period").reset_index(drop=True),
         usage=over_time(timeline, cases, launched),
@@ -172,11 +176,13 @@ def _curve(events: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _funnel(before: dict[str, Any], after: dict[str, Any]) -> pd.DataFrame:
+def _funnel(before: dict[str, Any], after: dict[str, Any], *, merged: bool) -> pd.DataFrame:
     steps = pd.DataFrame(
         {"period": period, "step": step, "count": measures[measure]}
         for period, measures in zip(PERIODS, (before, after), strict=True)
         for step, measure in STEPS.items()
     )
     previous = steps.groupby("period")["count"].shift()
+    if merged:  # events made of several alerts are no share of the alerts
+        previous = previous.mask(steps["step"] == "Promoted events")
     return steps.assign(share_of_previous=steps["count"] / previous.where(previous > 0))

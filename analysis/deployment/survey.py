@@ -38,7 +38,13 @@ class StudySummary(Summary):
 
 
 def summarize_study(held: Collected) -> StudySummary:
-    return with_survey(summarize(held.events, held.launch, pseudonym_key=held.key), held, held.key)
+    summary = summarize(held.events, held.launch, pseudonym_key=held.key, classes=classes_of(held))
+    return with_survey(summary, held, held.key)
+
+
+def classes_of(held: Collected) -> set[str]:
+    """A study's events are posted in its own words, so no mapping need explain them."""
+    return set(held.events["value"].dropna().unique())
 
 
 def with_survey(summary: Summary, held: Collected, key: str | None) -> StudySummary:

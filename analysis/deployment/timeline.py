@@ -1,5 +1,6 @@
 """Events as whole numbers in time order, so that a million are counted without touching text."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -21,12 +22,14 @@ class Timeline:
     """`rows` has `time` in microseconds, and codes that point into the lists of names.
 
     `into` is the event that a promotion names, as a code of `cases`. A blank is `NONE`.
+    `classes` are the values that are known to be the model's classes.
     """
 
     rows: pd.DataFrame
     cases: pd.Index
     analysts: list[str]
     values: list[str]
+    classes: set[str]
     repeats: int
     _parts: dict[Action, pd.DataFrame] = field(default_factory=dict, init=False)
 
@@ -59,7 +62,7 @@ def times_of(events: pd.DataFrame) -> pd.Series:
     return pd.to_datetime(events["time"], utc=True, format="ISO8601", cache=False)
 
 
-def encode(events: pd.DataFrame) -> Timeline:
+def encode(events: pd.DataFrame, classes: Iterable[str] = ()) -> Timeline:
     """Put events in order and drop those that are repeated."""
     if absent := [column for column in COLUMNS if column not in events]:
         raise InputError(f"The events lack these columns: {listed(absent)}.")
@@ -74,7 +77,10 @@ def encode(events: pd.DataFrame) -> Timeline:
     judged = np.isin(ACTIONS, ("alerted", "decided"))[action]
     value = np.full(len(events), NONE, dtype=np.int32)
     value[judged], values = _words(events["value"][judged])
-    analyst, analysts = _words(events["analyst"])
+    # An alert is raised by the model, under whatever account it uses.
+    worked = action != ACTIONS.index("alerted")
+    analyst = np.full(len(events), NONE, dtype=np.int32)
+    analyst[worked], analysts = _words(events["analyst"][worked])
 
     targets = _named_events(events, action == ACTIONS.index("promoted"), values)
     case, cases = pd.factorize(pd.concat([events["case"].astype("str"), targets]))
@@ -96,7 +102,8 @@ def encode(events: pd.DataFrame) -> Timeline:
         rows = rows.take(np.argsort(rows["time"].to_numpy()))
     repeats = _repeats(rows, events.get("id"))
     rows = rows.drop(index=pd.Index(repeats)) if len(repeats) else rows
-    return Timeline(rows.reset_index(drop=True), cases, analysts, values, len(repeats))
+    known = set(map(folded, classes))
+    return Timeline(rows.reset_index(drop=True), cases, analysts, values, known, len(repeats))
 
 
 def _named_events(

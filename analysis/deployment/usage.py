@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.deployment.cases import Cases, agreement, last_verdicts
+from analysis.deployment.agreement import agreement
+from analysis.deployment.cases import Cases, last_verdicts
 from analysis.deployment.timeline import MINUTE, NONE, PERIODS, Timeline, only, periods
 from study.events import ACTIONS, UNCERTAIN, Action, pseudonym
 

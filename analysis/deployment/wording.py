@@ -50,10 +50,9 @@ def number(value: Any) -> str:
 
 
 def span(summary: Summary) -> str:
-    start, end, launch = (
-        f"{time:%Y-%m-%d %H:%M}" for time in (summary.start, summary.end, summary.launch)
-    )
-    return f"From {start} to {end}, with the launch at {launch} (UTC)."
+    times = summary.start, summary.end, summary.launch
+    start, end, launch = (f"{time.tz_convert(summary.timezone):%Y-%m-%d %H:%M}" for time in times)
+    return f"From {start} to {end}, with the launch at {launch} ({summary.timezone})."
 
 
 def overview(summary: Summary, *, with_explanation: bool = False) -> pd.DataFrame:
@@ -114,6 +113,9 @@ def findings(summary: Summary) -> list[str]:
     ]
     table = summary.comparisons
     for row in table[table["conclusion"].isin(["differs", "may differ"])].to_dict("records"):
+        if row["measure"] == "explanation_opened":
+            sentences[0] += f" {row['statement']}"
+            continue
         where = " (where the explanation was opened)" * (row["scope"] != "all")
         sentences.append(
             f"{row['label']}{where}: {estimate(row, 'before')} before and "

@@ -30,14 +30,15 @@ class Cells:
     """`table` is indexed by row number, and has each wanted path. A blank cell is missing."""
 
     table: pd.DataFrame
-    names: set[str]  # the columns or keys that were seen
-    found: set[str]  # the wanted paths among them
+    names: set[str]  # its columns, or its first records' paths
+    found: set[str]  # the wanted paths that the log has
     unit: str = "row"
     broken: list[tuple[int, str]] = field(default_factory=list)
     previews: int = 0
 
 
-def read_cells(source: Path | pd.DataFrame, paths: Sequence[str]) -> Cells:
+def read_cells(source: Path | pd.DataFrame, paths: Sequence[str], times: Sequence[str]) -> Cells:
+    """`times` are the paths to a record's time, which tell it from an envelope around records."""
     if isinstance(source, pd.DataFrame):
         return _from_table(source.set_axis(pd.RangeIndex(1, len(source) + 1)), paths, tidy=False)
     if source.is_file():
@@ -49,7 +50,7 @@ def read_cells(source: Path | pd.DataFrame, paths: Sequence[str]) -> Cells:
                 with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as text:
                     if _SUFFIXES & set(source.suffixes) or _JSON.match(text.read(4096)):
                         text.seek(0)
-                        return _from_json(text, paths)
+                        return _from_json(text, paths, times)
             except UnicodeError:
                 raise InputError(f"{source}: it is not valid UTF-8. Save it as UTF-8.") from None
             except RecursionError:
@@ -70,34 +71,37 @@ def _from_table(table: pd.DataFrame, paths: Sequence[str], *, tidy: bool) -> Cel
         for path in whole:
             columns[path] = _as_text(table[find_column(table, path)], tidy)
         if inner:
-            for path, texts in _inside(column, list(inner), names).items():
+            plucked, offered = _inside(column, list(inner))
+            names.update(f"{name}.{path}" for path in offered)
+            for path, texts in plucked.items():
                 columns.setdefault(inner[path], texts)
     return Cells(_framed(columns, table.index, paths), names, set(columns))
 
 
 def _as_text(column: pd.Series, tidy: bool) -> pa.ChunkedArray:
     if column.dtype == object or column.dtype.kind in "fb":
-        values = column.to_numpy(object, na_value=None).tolist()
+        values = column.astype(object).where(column.notna(), None).tolist()
         return trimmed(pa.chunked_array([as_texts(values)], pa.large_string()))
     texts = pa.chunked_array(pa.array(column.astype("str")))
     return texts if tidy and column.dtype == "str" else trimmed(texts)
 
 
-def _inside(column: pd.Series, paths: list[str], names: set[str]) -> dict[str, pa.ChunkedArray]:
+def _inside(column: pd.Series, paths: list[str]) -> tuple[dict[str, pa.ChunkedArray], set[str]]:
     """Pluck from cells that hold JSON. Text that many rows repeat is decoded once."""
     if column.dtype == object:  # it may hold dicts, which cannot be compared
         codes, distinct = np.arange(len(column)), pd.Index(column, tupleize_cols=False)
     else:
         codes, distinct = pd.factorize(column)
     batches = (distinct[at : at + BATCH].tolist() for at in range(0, len(distinct), BATCH))
-    plucked = pluck(chain.from_iterable(batches), paths, names, f"{column.name}.")
+    plucked, offered = pluck(chain.from_iterable(batches), paths)
     places = pa.array(codes, mask=codes < 0)
-    return {path: trimmed(texts).take(places) for path, texts in plucked.items()}
+    return {path: trimmed(texts).take(places) for path, texts in plucked.items()}, offered
 
 
-def _from_json(text: IO[str], paths: Sequence[str]) -> Cells:
-    records, names = Records(text), set[str]()
-    columns = {path: trimmed(each) for path, each in pluck(iter(records), paths, names).items()}
+def _from_json(text: IO[str], paths: Sequence[str], times: Sequence[str]) -> Cells:
+    records = Records(text, times)
+    plucked, names = pluck(iter(records), paths)
+    columns = {path: trimmed(texts) for path, texts in plucked.items()}
     unit, index = "line", pd.Index(records.lines, dtype="int64")
     if len(index) > 1 and index[0] == index[-1]:  # one document holds them all
         unit, index = "record", pd.RangeIndex(1, len(index) + 1)

@@ -2,19 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import IO, Any
 
 from pydantic_core import from_json
 
 from study.errors import InputError
-from study.logs.plucking import decode
+from study.logs.plucking import decode, split
 
 MOST_CHARACTERS = 2**28  # in one JSON document, which is held in memory whole
-_ENVELOPES = {"_source", "hits", "preview", "results"}
 
 
 @dataclass
@@ -22,14 +21,19 @@ class Records:
     """Yields each record once, and meanwhile notes its line and what had to be left out."""
 
     text: IO[str]
+    times: Sequence[str]  # the paths to a record's time
     lines: list[int] = field(default_factory=list)
     broken: list[tuple[int, str]] = field(default_factory=list)
     previews: int = 0
+    _in_one_piece: bool = False
+
+    @cached_property
+    def _time_keys(self) -> set[str]:
+        return {key for path in self.times for key in (path, path.partition(".")[0])}
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         for line, document in self._documents():
-            plain = type(document) is dict and _ENVELOPES.isdisjoint(document)
-            for record in [document] if plain else self._unwrap(document):
+            for record in self._unwrap(document):
                 if isinstance(record, dict):
                     self.lines.append(line)
                     yield record
@@ -42,6 +46,7 @@ class Records:
         top = list(islice((each for each in lines if not _within_limit(each[1]).isspace()), 2))
         if not _one_on_each_line([line for _, line in top]):
             del top
+            self._in_one_piece = True
             self.text.seek(0)
             yield from self._spread(_within_limit(self.text.read(MOST_CHARACTERS)))
             return
@@ -72,12 +77,14 @@ class Records:
                 return
             yield line, document
 
-    def _unwrap(self, document: Any) -> list[Any]:
-        """Take the records out of a list, or out of Splunk's or Elasticsearch's envelope."""
+    def _unwrap(self, document: Any, *, inside: bool = False) -> list[Any]:
+        """Take the records out of a list, or out of the envelope that a tool put around them."""
         match document:
+            case dict() if not self._time_keys.isdisjoint(document):
+                return [document]
             case list():
-                return [record for each in document for record in self._unwrap(each)]
-            case {"_source": dict(record)}:
+                return [record for each in document for record in self._unwrap(each, inside=True)]
+            case {"_source": dict(record)}:  # Elasticsearch
                 return [record]
             case {"hits": {"hits": list(hits)}}:
                 return self._unwrap(hits)
@@ -85,7 +92,7 @@ class Records:
                 "preview": True,
                 "results": list(),
             }:
-                # A preview's rows come again, changed, among the final ones.
+                # The rows of Splunk's previews come again, changed, among the final ones.
                 self.previews += len(document.get("results", [document]))
                 return []
             case {"preview": _, "result": dict(record)}:
@@ -94,7 +101,21 @@ class Records:
                 return records
             case {"preview": _} if document.keys() <= {"preview", "lastrow", "offset", "messages"}:
                 return []
+            case dict() if len(lists := _lists_in(document)) == 1 and not self._has_time(document):
+                # Without a mapping no time is known, and the records' keys are the ones to offer.
+                if self._has_time(lists[0][0]) or (self._in_one_piece and not inside):
+                    return lists[0]
         return [document]
+
+    def _has_time(self, record: dict[str, Any]) -> bool:
+        return any(any(split(self.times, key)) for key in record)
+
+
+def _lists_in(document: dict[str, Any]) -> list[list[Any]]:
+    """Return the lists of objects in an object, however deep."""
+    own = [each for each in document.values() if type(each) is list]
+    inner = [each for part in document.values() if type(part) is dict for each in _lists_in(part)]
+    return [each for each in own if each and type(each[0]) is dict] + inner
 
 
 def _one_on_each_line(top: list[str]) -> bool:

@@ -15,28 +15,42 @@ BATCH = 2_000
 # others keep their places.
 GAP = "\0"
 _NOTHING: dict[str, Any] = {}
-_MOST_NAMES = 1000
+_MOST_OFFERED = 20_000
 
 Texts = dict[str, list[str | None]]
 
 
 def pluck(
-    records: Iterator[Any], paths: Sequence[str], names: set[str], prefix: str = ""
-) -> dict[str, pa.ChunkedArray]:
-    """Return the paths that any record has, and add the keys that were seen to `names`.
+    records: Iterator[Any], paths: Sequence[str]
+) -> tuple[dict[str, pa.ChunkedArray], set[str]]:
+    """Return the paths that any record has, and all the paths of the first records.
 
     It takes a batch at a time, so that only the wanted text stays in memory.
     """
     chunks: dict[str, list[pa.Array]] = {path: [] for path in paths}
     found: set[str] = set()
+    offered: set[str] = set()
     while batch := list(islice(records, BATCH)):
-        plucked = _pluck(batch, paths, names, prefix)
+        offered = offered or set(islice(_paths_in(batch, ""), _MOST_OFFERED))
+        plucked = _pluck(batch, paths)
         found.update(plucked)
         for path in paths:
             values = plucked.get(path)
             kind = pa.large_string()
             chunks[path].append(pa.array(values, kind) if values else pa.nulls(len(batch), kind))
-    return {path: pa.chunked_array(chunks[path]) for path in found}
+    return {path: pa.chunked_array(chunks[path]) for path in found}, offered
+
+
+def _paths_in(value: Any, path: str) -> Iterator[str]:
+    value = decode(value) if type(value) is str and value.startswith(("{", '"{')) else value
+    if type(value) is dict:
+        for key, inner in value.items():
+            yield from _paths_in(inner, f"{path}.{key}" if path else str(key))
+    elif type(value) is list and value:
+        for each in [_by_name(value)] if _is_named(value[0]) else value:
+            yield from _paths_in(each, path)
+    elif path:
+        yield path
 
 
 def split(paths: Iterable[str], key: object) -> tuple[list[str], dict[str, str]]:
@@ -50,28 +64,27 @@ def _fold(name: object) -> str:
     return str(name).strip().casefold()
 
 
-def _pluck(holders: list[Any], paths: Sequence[str], names: set[str], prefix: str) -> Texts:
+def _pluck(holders: list[Any], paths: Sequence[str]) -> Texts:
     """Return each path's text in every holder: an object, a list of objects, or either as JSON."""
     kinds = set(map(type, holders))
     if str in kinds:
         holders = list(map(decode, holders))
         kinds = set(map(type, holders))
     if list in kinds:
-        return _pluck_lists(holders, paths, names, prefix)
+        return _pluck_lists(holders, paths)
     if kinds != {dict}:
         holders = [each if type(each) is dict else _NOTHING for each in holders]
     plucked: Texts = {}
     for key in sorted(set().union(*holders), key=str):
-        if len(names) < _MOST_NAMES:
-            names.add(f"{prefix}{key}")
         whole, inner = split(paths, key)
         if not whole and not inner:
             continue
         values = list(map(dict.get, holders, repeat(key)))
-        found = _pluck(values, list(inner), names, f"{prefix}{key}.") if inner else {}
+        found = _pluck(values, list(inner)) if inner else {}
         found = {inner[rest]: texts for rest, texts in found.items()}
-        if whole:
-            found |= dict.fromkeys(whole, as_texts(values))
+        # An object has no text of its own, so a path that ends at one is a slip.
+        if whole and (any(own := as_texts(values)) or dict not in map(type, values)):
+            found |= dict.fromkeys(whole, own)
         for path, texts in found.items():
             earlier = plucked.get(path)
             plucked[path] = (
@@ -80,15 +93,26 @@ def _pluck(holders: list[Any], paths: Sequence[str], names: set[str], prefix: st
     return plucked
 
 
-def _pluck_lists(holders: list[Any], paths: Sequence[str], names: set[str], prefix: str) -> Texts:
+def _pluck_lists(holders: list[Any], paths: Sequence[str]) -> Texts:
     groups = [each if type(each) is list else [each] for each in holders]
-    plucked = _pluck(list(chain.from_iterable(groups)), paths, names, prefix)
-    if set(map(len, groups)) == {1}:
-        return plucked
-    for path, texts in plucked.items():
-        remaining = iter(texts)
-        plucked[path] = [_on_lines(list(islice(remaining, len(group)))) for group in groups]
+    members = list(chain.from_iterable(groups))
+    plucked = _pluck(members, paths)
+    if set(map(len, groups)) != {1}:
+        for path, texts in plucked.items():
+            remaining = iter(texts)
+            plucked[path] = [_on_lines(list(islice(remaining, len(group)))) for group in groups]
+    if (rest := [path for path in paths if path not in plucked]) and any(map(_is_named, members)):
+        plucked |= _pluck(list(map(_by_name, groups)), rest)
     return plucked
+
+
+def _is_named(member: Any) -> bool:
+    return type(member) is dict and type(member.get("name")) is str and "value" in member
+
+
+def _by_name(members: list[Any]) -> dict[str, Any]:
+    """Ticket systems keep custom fields as a list of names and values."""
+    return {each["name"]: each["value"] for each in members if _is_named(each)}
 
 
 def _on_lines(texts: list[str | None]) -> str | None:

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from study.errors import InputError, listed, suggest
+from study.errors import InputError, listed
 from study.events import ACTIONS, COLUMNS, folded
-from study.logs.cells import Cells, read_cells
+from study.logs.cells import read_cells
+from study.logs.columns import check_columns
 from study.logs.mapping import PLAIN, SHIPPED, Mapping, load_mapping, paths_in
 from study.logs.names import openings, without_names
 from study.logs.rules import Layout, apply, has_several, render
@@ -18,6 +19,7 @@ from study.logs.times import Clock, DoubtfulTimes, parse_times, zones_of
 
 Source = str | Path | pd.DataFrame
 MOST_NAMED = 10
+_CROWDED = "its prediction, verdict or event is a list that does not pair off with its cases"
 # Nobody opens two events this close together; a list query does.
 _AT_ONCE = pd.Timedelta(milliseconds=250)
 
@@ -27,12 +29,13 @@ class Logs:
     """Events, and what became of the rows that gave none."""
 
     events: pd.DataFrame
-    files: pd.DataFrame  # log, mapping, rows, events, ignored, unmapped, unreadable
+    files: pd.DataFrame  # log, mapping, rows, actions, ignored, unmapped, unreadable
     unmapped: pd.DataFrame  # log, action, rows
     unreadable: pd.DataFrame  # log, place, problem
     notes: list[str]
     zones: set[str | None]  # where the times were written; None stands for offsets other than UTC's
     names: set[str] = field(default_factory=set)  # everyone who acts, as the logs spell them
+    classes: set[str] = field(default_factory=set)  # the words that mappings list under [values]
 
 
 def read_logs(
@@ -70,6 +73,7 @@ def read_logs(
         [*(note for log in each for note in log.notes), *_strangers(each)],
         {zone for log in each for zone in log.zones},
         {name for log in each for name in log.names}.union(other_names),
+        {word for mapping in loaded.values() for word, _ in Layout.of(mapping).values},
     )
     if len(logs.unreadable) and not (skip_unreadable and len(logs.events)):
         raise InputError(_refusal(logs.unreadable, can_skip=not logs.events.empty))
@@ -123,10 +127,9 @@ def _refusal(unreadable: pd.DataFrame, can_skip: bool) -> str:
 def _read(source: Source, title: str, name: str, mapping: Mapping, clock: Clock) -> Logs:
     logging.getLogger("sageadvice").info("Reading %s", title)
     layout = Layout.of(mapping)
-    cells = read_cells(
-        source if isinstance(source, pd.DataFrame) else Path(source).expanduser(), layout.paths()
-    )
-    notes = _check_columns(cells, layout, mapping if name not in SHIPPED else None, title)
+    place = source if isinstance(source, pd.DataFrame) else Path(source).expanduser()
+    cells = read_cells(place, layout.paths(), paths_in(layout.sources["time"]))
+    notes = check_columns(cells, layout, mapping if name not in SHIPPED else None, title)
     rows = apply(layout, cells.table)
     events, unmapped = rows.events, rows.unmapped
     written = events["time"].fillna("")
@@ -160,7 +163,7 @@ def _read(source: Source, title: str, name: str, mapping: Mapping, clock: Clock)
         "log": title,
         "mapping": name,
         "rows": len(cells.table) + len(cells.broken) + cells.previews,
-        "events": len(events),
+        "actions": len(events),
         "ignored": rows.ignored + cells.previews + len(listings),
         "unmapped": len(unmapped),
         "unreadable": len(unreadable),
@@ -181,46 +184,12 @@ def _read(source: Source, title: str, name: str, mapping: Mapping, clock: Clock)
     )
 
 
-def _check_columns(cells: Cells, layout: Layout, own: Mapping | None, title: str) -> list[str]:
-    """Refuse a log without the columns that every event needs, and note others that it lacks."""
-    if not cells.names:
-        return []
-
-    known = sorted(cells.names)
-
-    def lacking(sources: dict[str, list[str]]) -> dict[str, str]:
-        return {
-            name: f"the {name} is looked for in {listed(paths)}, and there is no such column."
-            + (f" {suggest(paths[0], known)}" if own else "")
-            for name, source in sources.items()
-            if cells.found.isdisjoint(paths := paths_in(source))
-        }
-
-    # Rules may do without the action, and may bring their own case.
-    needed = ("time",) if layout.rules else ("time", "case", "action")
-    if absent := lacking({name: layout.sources[name] for name in needed}):
-        fits = [name for name in SHIPPED if _time_column(name) in cells.names]
-        fits = fits if "time" in absent and not own else []
-        remedy = (
-            f"It looks like a log for --mapping {fits[0]}."
-            if fits
-            else f"Name its own ({listed(known, 20)}) under [columns] in a --mapping file."
-        )
-        raise InputError("\n".join([*(f"{title}: {each}" for each in absent.values()), remedy]))
-    unused = lacking(own.columns.sources() if own else {})
-    return [f"{title}: {each}" for each in unused.values()]
-
-
-def _time_column(shipped: str) -> str:
-    return load_mapping(shipped).columns.sources()["time"][0]
-
-
 def _faults(events: pd.DataFrame) -> pd.Series:
     crowded = has_several(events["value"])
     return pd.concat(
         [
             pd.Series("the case is blank", events.index[events["case"].isna()]),
-            pd.Series("there are more values than cases, or fewer", events.index[crowded]),
+            pd.Series(_CROWDED, events.index[crowded]),
         ]
     )
 

@@ -197,3 +197,33 @@ def test_order_and_repeats_change_nothing(story, random):
         return json.dumps(summary, allow_nan=False)
 
     assert result(story) == result(random.sample(story * 2, len(story) * 2))
+
+
+@pytest.mark.parametrize(
+    ("pairs", "word"),
+    [("bad:bad good:good unsure:bad", "unsure"), ("bad:bad good:good bad:duplicate", "duplicate")],
+)
+def test_a_word_that_only_one_side_uses_must_be_explained(pairs, word):
+    story = "".join(
+        f"0 {case} alerted {said}; 1 {case} promoted; 2 {case} decided {verdict};"
+        for case, (said, verdict) in enumerate(pair.split(":") for pair in pairs.split())
+    )
+    doubtful = summary_of(story)
+    assert doubtful.after["not_compared"] == 3
+    assert any(f"list {word} with" in note for note in doubtful.notes)
+    declared = summary_of(story, classes=[word.upper()]).after
+    assert (declared["agreed"], declared["disagreed"]) == (2, 1)
+
+
+def test_the_account_that_raises_alerts_is_no_analyst():
+    summary = summary_of("0 a alerted bad bot; 1 a promoted - ada", real_names=True)
+    assert set(summary.analysts["analyst"]) == {"ada"}
+
+
+def test_events_of_several_alerts_are_no_share_of_the_alerts():
+    def share(story):
+        funnel = summary_of(f"0 a alerted; 0 b alerted; {story}").funnel
+        return funnel.set_index(["period", "step"]).loc[("after", "Promoted events")].iloc[-1]
+
+    assert share("1 a promoted E") == 0.5
+    assert pd.isna(share("1 a promoted E; 1 b promoted E"))

@@ -110,6 +110,48 @@ def test_a_missing_column_is_named_with_the_likely_one():
     assert "Did you mean user" in logs.notes[0]
 
 
+def test_a_misspelt_condition_is_noted():
+    content = [{"time": T, "case": 1, "action": "viewed", "change": {"status": "open"}}]
+    logs = read(content, 'rules = [{action="reopened", where={"change.state"="open"}}]')
+    assert re.search(r"condition 1 of rule 1 .* Did you mean change\.status", logs.notes[0])
+
+
+def test_nested_keys_are_offered_in_full():
+    content = [{"at": T, "object": {"id": 1, "kind": "case"}, "action": "viewed"}] * 2
+    with pytest.raises(InputError, match=r"\(action, at, object\.id, object\.kind\)"):
+        read(content)
+    with pytest.raises(InputError, match=r"choose from object\.id, object\.kind"):
+        read(content, 'columns = {time="at", case="object"}')
+
+
+VIEWS = [{"time": T, "case": case, "action": "viewed", "tags": [{"k": 1}]} for case in "12"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"count": 2, "value": VIEWS}],
+        json.dumps({"data": {"items": VIEWS}, "next": None}, indent=2),
+        [{"page": 1, "items": VIEWS[:1]}, {"page": 2, "items": VIEWS[1:]}],
+        "\n".join(
+            json.dumps({"Time": T} | each, indent=1).replace('"time"', '"t"') for each in VIEWS
+        ),
+    ],
+)
+def test_an_apis_envelope_is_opened_and_a_record_is_not(content):
+    assert told(read(content)) == [("1", "viewed", "", ""), ("2", "viewed", "", "")]
+
+
+def test_a_custom_field_is_found_by_its_name():
+    fields = [{"name": "site", "value": "Berlin"}, {"name": "ML", "value": "bad"}]
+    alerts = [
+        {"time": T, "case": case, "action": "alerted", "fields": own}
+        for case, own in enumerate([fields, fields[::-1], fields[:1], []])
+    ]
+    logs = read(alerts, 'columns.prediction = "fields.ml"')
+    assert [value for *_, value in told(logs)] == ["bad", "bad", "", ""]
+
+
 def test_unreadable_rows_stop_the_run_unless_skipped():
     content = f"Export\n\n{HEADER}{T},1,,alerted,\nsoon,2,,alerted,\n{T},,,closed,\n{T},3,,,\n"
     with pytest.raises(InputError, match=r'(?s)row 5: "soon".*row 6: the case.*row 7: the action'):
