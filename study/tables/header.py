@@ -14,6 +14,8 @@ from study.errors import InputError
 
 HEADER_WITHIN_ROWS = 100
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
+_FOOTER_WITHIN_ROWS = 20
+_RULE = re.compile(r":?-{3,}:?")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -63,7 +65,7 @@ def to_table(header: Sequence[str], body: pa.Table, first_row: int) -> pd.DataFr
     table.index = pd.RangeIndex(first_row, first_row + len(table), name="row")
     if all(cells.null_count for _, cells in columns):
         table = table.dropna(how="all")
-    return _without_totals(_without_qualtrics_rows(table))
+    return _without_totals(_without_footer(_without_rule(_without_qualtrics_rows(table))))
 
 
 def distinct(names: Sequence[str]) -> list[str]:
@@ -85,6 +87,27 @@ def _without_qualtrics_rows(table: pd.DataFrame) -> pd.DataFrame:
         # The legacy format keeps the real names of its leading columns in its second record.
         real = table.iloc[0, :10].dropna().filter(regex=r"^V\d+$")
         return table.iloc[1:].rename(columns=real.to_dict())
+    return table
+
+
+def _without_rule(table: pd.DataFrame) -> pd.DataFrame:
+    """Markdown and database tools draw a line of hyphens below the header."""
+    is_rule = len(table) and all(map(_RULE.fullmatch, table.iloc[0].fillna("")))
+    return table.iloc[1:] if is_rule else table
+
+
+def _without_footer(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop the lines of text that follow a closing code fence, or a blank row, to the end."""
+    last = table.iloc[-_FOOTER_WITHIN_ROWS:]
+    is_text = last.iloc[:, 1:].isna().all(axis=1)[::-1].cummin()[::-1]
+    gaps = last.index.to_series().diff() > 1
+    # Rows of data can lack all but their first cell too, so a blank row alone is not enough.
+    can_tell = table.shape[1] > 2 and not gaps[~is_text].any()
+    for row in last.index[is_text]:
+        text = last.loc[row].iloc[0]
+        if text == "```" or (can_tell and gaps[row] and " " in text):
+            logging.getLogger("sageadvice").info("Row %s on is a footer and is left out.", row)
+            return table.loc[: row - 1]
     return table
 
 

@@ -10,8 +10,9 @@ import pandas as pd
 def plain_rows(table: pd.DataFrame) -> list[dict[str, Any]]:
     """Return a dict for each row. What is missing is `None`, and times are ISO 8601 in UTC."""
     columns = [_plain(column).tolist() for _, column in table.items()]
+    names = list(map(str, table))
     # Several times faster than `to_dict("records")`, which matters for a long log's events.
-    return list(map(dict, map(zip, repeat(list(table)), zip(*columns, strict=True))))
+    return list(map(dict, map(zip, repeat(names), zip(*columns, strict=True))))
 
 
 def _plain(column: pd.Series) -> np.ndarray:

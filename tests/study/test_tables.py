@@ -323,3 +323,26 @@ def test_mixed_signs_are_named(odd):
 def test_a_few_percentages_are_levels_and_many_are_numbers():
     table = pd.DataFrame({"arm": ["50%", "88%"] * 10, "rate": [f"{n}%" for n in range(20)]})
     assert (is_numeric(table, "arm"), is_numeric(table, "rate")) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```csv\nid,a,b\n1,2,x\n2,3,y\n```\n",
+        "Here it is:\n\n```\nid;a;b\n1;2;x\n2;3;y\n```\nAnything else?\n",
+        "| id | a | b |\n|---|:---:|---:|\n| 1 | 2 | x |\n| 2 | 3 | y |\n",
+        "id,a,b\n1,2,x\n2,3,y\n\nExported on 3 May\nConfidential\n",
+        "id,a,b\n1,2,x\n2,3,y\nTotal,5,\n\n(2 rows)\n",
+    ],
+)
+def test_what_surrounds_a_table_is_no_row(tmp_path, text):
+    (tmp_path / "table").write_text(text, encoding="utf-8")
+    assert read_table(tmp_path / "table").to_numpy().tolist() == [["1", "2", "x"], ["2", "3", "y"]]
+
+
+@pytest.mark.parametrize(
+    "text", ["id,a,b\n1,2,x\n\nP3,,\n", "id,a,b\n1,2,x\nP 3,,\n", "text,label\nHi,a\n\nBuy now,\n"]
+)
+def test_a_last_row_with_only_its_first_cell_stays(tmp_path, text):
+    (tmp_path / "table").write_text(text, encoding="utf-8")
+    assert len(read_table(tmp_path / "table")) == 2
