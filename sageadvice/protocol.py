@@ -15,6 +15,7 @@ from study.analysis_plan import (
     planned_analyses,
 )
 from study.definition import Study, named
+from study.recruiters import recruiter_of
 from study.sections.trial import TrialSettings
 from study.version import Version
 from webapp.screens import Screens, stylesheet
@@ -69,8 +70,8 @@ def protocol(overview: Overview, pictures: Mapping[str, bytes]) -> Document:
 
 
 def _recruiting(study: Study) -> dict[str, str]:
-    minutes, recruiter = study.recruiting.estimated_minutes, study.recruiting.recruiter
-    source = "an open link" if recruiter == "open" else recruiter.title()
+    minutes = study.recruiting.estimated_minutes
+    source = recruiter_of(study.recruiting).name or "an open link"
     return {"Recruited through": source} | (
         {"Length": f"about {minutes:g} minutes"} if minutes else {}
     )
@@ -78,9 +79,8 @@ def _recruiting(study: Study) -> dict[str, str]:
 
 def _conditions(study: Study) -> list[dict[str, str]]:
     return [
-        {"condition": named(arm | cell)} | _in_words(settings, study.recruiting.currency)
-        for arm, in_arm in zip(study.arms, study.conditions, strict=True)
-        for cell, settings in zip(study.cells, in_arm, strict=True)
+        {"condition": named(levels)} | _in_words(settings, study.recruiting.currency)
+        for levels, settings in study.conditions_by_levels
     ]
 
 
@@ -105,7 +105,7 @@ def _in_words(each: TrialSettings, currency: str) -> dict[str, str]:
 
 
 def _deceptions(study: Study) -> list[str]:
-    advised = [each for arm in study.conditions for each in arm if each.advice != "withheld"]
+    advised = [each for each in study.every_condition if each.advice != "withheld"]
     found = [WRONG_ADVICE[each.wrong_advice] for each in advised if each.advice_accuracy < 1]
     if any(each.stated_accuracy not in (None, each.advice_accuracy) for each in advised):
         found.append("The accuracy that participants are told is not the advice's real accuracy.")

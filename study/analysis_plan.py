@@ -1,9 +1,9 @@
 """The analyses that a study plans: its own, checked and put in words, or else the usual ones."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from study.columns import TRIAL_COLUMNS
-from study.definition import Study
+from study.definition import Problems, Study
 from study.errors import suggest
 from study.sections.analyses import Analysis, Cleaning, FollowUp
 from study.sections.trial import TrialSettings
@@ -16,8 +16,6 @@ from study.variables import (
     spoken,
     within_factors,
 )
-
-Problems = Iterator[tuple[str, str]]
 
 _TRIALS_IN_WORDS = {
     "correct": ("correct trials", "incorrect trials"),
@@ -65,9 +63,8 @@ def _usual(
 ) -> Analysis | None:
     """Cross every factor that still varies among the conditions that record this outcome."""
     conditions = [
-        arm | cell
-        for arm, in_arm in zip(study.arms, study.conditions, strict=True)
-        for cell, settings in zip(study.cells, in_arm, strict=True)
+        levels
+        for levels, settings in study.conditions_by_levels
         if TRIAL_OUTCOMES[outcome].recorded(settings) and possible(settings)
     ]
     if not study.items or not conditions:

@@ -48,11 +48,7 @@ def check_answer(run: Run, answer: Answer) -> None:
     elif step.kind == "questionnaire":
         check_replies(study, study.questionnaires[step.name].questions, answer.value)
     elif step.kind == "comprehension":
-        questions = {
-            name: Question(kind="choice", text=question.text, options=question.options)
-            for name, question in study.comprehension.items()
-        }
-        check_replies(study, questions, answer.value)
+        check_replies(study, study.comprehension_questions, answer.value)
     elif answer.value is not None:
         raise InputError("This step takes no answer.")
 

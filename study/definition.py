@@ -1,6 +1,6 @@
 """A study as its file declares it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import product
 from typing import Annotated
@@ -17,6 +17,7 @@ from study.sections.simulation import Simulation
 from study.sections.trial import Factor, Procedure, TrialSettings
 
 Levels = dict[str, str]
+Problems = Iterator[tuple[str, str]]  # each a place in the study file, and what is wrong there
 
 
 def crossed(factors: Mapping[str, Factor]) -> list[Levels]:
@@ -75,6 +76,22 @@ class Study(Section):
     def conditions(self) -> list[list[TrialSettings]]:
         """The settings in force, as `conditions[arm][cell]`."""
         return [[self.settings(arm | cell) for cell in self.cells] for arm in self.arms]
+
+    @property
+    def every_condition(self) -> list[TrialSettings]:
+        return [each for arm in self.conditions for each in arm]
+
+    @property
+    def conditions_by_levels(self) -> list[tuple[Levels, TrialSettings]]:
+        levels = (arm | cell for arm in self.arms for cell in self.cells)
+        return list(zip(levels, self.every_condition, strict=True))
+
+    @cached_property
+    def comprehension_questions(self) -> dict[str, Question]:
+        return {
+            name: Question(kind="choice", text=check.text, options=check.options)
+            for name, check in self.comprehension.items()
+        }
 
     def settings(self, levels: Levels) -> TrialSettings:
         factors = self.between | self.within

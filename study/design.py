@@ -26,9 +26,7 @@ class ArmDesign:
 
     slots: list[Slot]
     error_slots: list[Slot]
-    block_orders: list[
-        list[list[int]]
-    ]  # each order is a list of blocks, each block a list of cells
+    block_orders: list[list[list[int]]]  # orders of blocks of cells
 
     @property
     def rotations(self) -> int:
@@ -113,7 +111,7 @@ def block_orders(study: Study) -> list[list[list[int]]]:
 
 def items_step(study: Study) -> int:
     """Return the number that `per_option` must be a multiple of."""
-    shares = (each.advice_accuracy.denominator for arm in study.conditions for each in arm)
+    shares = (each.advice_accuracy.denominator for each in study.every_condition)
     return len(study.cells) * lcm(*shares)
 
 

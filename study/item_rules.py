@@ -1,23 +1,24 @@
 """What the items and the model must offer for the trials that a study declares."""
 
-from collections.abc import Iterator
-
-from study.definition import Study, named
+from study.definition import Problems, Study, named
 from study.sections.trial import TrialSettings
 
+EXPLAINER_NEEDED = {"rules": "rules", "changes": "boundary"}  # by display
 
-def problems(study: Study) -> Iterator[tuple[str, str]]:
+
+def problems(study: Study) -> Problems:
     assert study.items
-    conditions = {
-        f"condition {named(arm | cell)}" if arm | cell else "trial": settings
-        for arm, in_arm in zip(study.arms, study.conditions, strict=True)
-        for cell, settings in zip(study.cells, in_arm, strict=True)
-    }
     text = study.features.get(study.items.text or "")
-    for place, each in conditions.items():
+    for levels, each in study.conditions_by_levels:
+        place = f"condition {named(levels)}" if levels else "trial"
         if not each.features:
             continue
-        if each.display == "words" and study.items.text and (not text or text.kind != "words"):
+        if (needed := EXPLAINER_NEEDED.get(each.display, each.explainer)) != each.explainer:
+            remedy = f'Add `explainer = "{needed}"`.'
+            yield place, f"{each.explainer} cannot fill the {each.display} display. {remedy}"
+        if each.display == "words" and not study.items.text:
+            yield place, "there are no words to highlight. Name a column in `items.text`."
+        elif each.display == "words" and (not text or text.kind != "words"):
             remedy = f'Add `{study.items.text} = {{ kind = "words" }}` under [features].'
             yield place, f"the model reads no words of the text. {remedy}"
         agreeing = each.wrong_advice == "flipped_agreeing" and each.advice_accuracy < 1
@@ -25,10 +26,10 @@ def problems(study: Study) -> Iterator[tuple[str, str]]:
             remedy = 'Use `display = "changes"`, or another kind of wrong advice.'
             yield place, f"boundary weights never agree with a flipped verdict. {remedy}"
     if study.model.family == "columns":
-        yield from _beyond_columns(study, list(conditions.values()))
+        yield from _beyond_columns(study, study.every_condition)
 
 
-def _beyond_columns(study: Study, conditions: list[TrialSettings]) -> Iterator[tuple[str, str]]:
+def _beyond_columns(study: Study, conditions: list[TrialSettings]) -> Problems:
     assert study.items
     model, explained = study.model, [each for each in conditions if each.features]
     needing = {

@@ -1,12 +1,12 @@
 """One adapter for every recruiter: the link's parameters in, a code or URL per ending out."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from math import ceil, sqrt
 from typing import NamedTuple
 from urllib.parse import parse_qs, quote, urlsplit
 
-from study.definition import Study
+from study.definition import Problems, Study
 from study.errors import InputError
 from study.sections.recruiting import Ending, Recruiting
 
@@ -116,7 +116,7 @@ def exit_for(
     return Exit(in_url or fallback, url)
 
 
-def problems(study: Study) -> Iterator[tuple[str, str]]:
+def problems(study: Study) -> Problems:
     recruiting = study.recruiting
     completed, estimate = recruiting.endings.completed, recruiting.estimated_minutes
     if recruiting.recruiter == "prolific" and estimate:

@@ -1,21 +1,19 @@
 """Rules that span several sections of the study file. Each yields a place and what is wrong."""
 
-from collections.abc import Iterator
 from itertools import accumulate
 from math import prod
 
 from study import analysis_plan, item_rules, recruiters, words
 from study.columns import PARTICIPANT_COLUMNS, TRIAL_COLUMNS
-from study.definition import Study, named
+from study.definition import Problems, Study
 from study.design import arm_design, items_step
 from study.errors import suggest
 from study.people import effects
+from study.variables import scales
 
 MAX_CONDITIONS = 512
 # `check` audits every trial of every list.
 MAX_LISTED_TRIALS = 5_000_000
-
-Problems = Iterator[tuple[str, str]]
 
 
 def problems(study: Study) -> Problems:
@@ -30,7 +28,6 @@ def problems(study: Study) -> Problems:
         yield from survey_problems(study)
     else:
         yield from uneven_numbers(study)
-        yield from impossible_displays(study)
         yield from item_rules.problems(study)
     for section in (analysis_plan, effects, recruiters, words):
         yield from section.problems(study)
@@ -39,8 +36,7 @@ def problems(study: Study) -> Problems:
 def clashing_names(study: Study) -> Problems:
     """Factors and scale scores become columns of the export."""
     taken = dict.fromkeys(TRIAL_COLUMNS | PARTICIPANT_COLUMNS, "a column of the export")
-    scales = [name for name, page in study.questionnaires.items() if page.score]
-    sections = {"between": study.between, "within": study.within, "questionnaires": scales}
+    sections = {"between": study.between, "within": study.within, "questionnaires": scales(study)}
     for section, names in sections.items():
         for name in names:
             if other := taken.get(name.lower()):
@@ -82,7 +78,7 @@ def uneven_numbers(study: Study) -> Problems:
     if count % step:
         below = count - count % step
         nearest = f"{below} or {below + step}" if below else str(step)
-        shares = sorted({each.advice_accuracy for arm in study.conditions for each in arm})
+        shares = sorted({each.advice_accuracy for each in study.every_condition})
         yield (
             "items.per_option",
             f"{count} items do not divide into {len(study.cells)} within cells with advice "
@@ -98,18 +94,3 @@ def uneven_numbers(study: Study) -> Problems:
 def too_many_lists(study: Study, trials: int) -> int | None:
     totals = accumulate(arm_design(study, arm).lists for arm in range(len(study.arms)))
     return next((total for total in totals if total * trials > MAX_LISTED_TRIALS), None)
-
-
-def impossible_displays(study: Study) -> Problems:
-    needs = {"rules": "rules", "changes": "boundary"}
-    has_text = bool(study.items and study.items.text)
-    for arm, conditions in zip(study.arms, study.conditions, strict=True):
-        for cell, each in zip(study.cells, conditions, strict=True):
-            place = f"condition {named(arm | cell)}" if arm | cell else "trial"
-            if not each.features:
-                continue
-            if needs.get(each.display, each.explainer) != each.explainer:
-                remedy = f'Add `explainer = "{needs[each.display]}"`.'
-                yield place, f"{each.explainer} cannot fill the {each.display} display. {remedy}"
-            if each.display == "words" and not has_text:
-                yield place, "there are no words to highlight. Name a column in `items.text`."

@@ -59,7 +59,7 @@ def scales(study: Study) -> list[str]:
 
 def outcomes(study: Study) -> dict[str, Outcome]:
     """Return the outcomes that this study records."""
-    conditions = [each for arm in study.conditions for each in arm] if study.items else []
+    conditions = study.every_condition if study.items else []
     found = {
         name: outcome
         for name, outcome in TRIAL_OUTCOMES.items()

@@ -2,10 +2,10 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from importlib.resources import files
 
-from study.definition import Study
+from study.definition import Problems, Study
 from study.errors import suggest
 from study.stimulus import MISSING, NO, YES
 
@@ -43,7 +43,7 @@ def direction(language: str) -> str:
     return "rtl" if first in RIGHT_TO_LEFT_LANGUAGES else "ltr"
 
 
-def problems(study: Study) -> Iterator[tuple[str, str]]:
+def problems(study: Study) -> Problems:
     if not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*", study.language):
         yield (
             "language",
