@@ -41,7 +41,6 @@ def export(
     with suppress(InputError):  # a half-edited study file must not keep anyone from their data
         dataset = replace(dataset, current=load_study(Path(folder)))
     if out is not None:
-        progress.info("Writing %s trials", f"{len(dataset.trials):,}")
         write_export(dataset, Path(out), format)
     return dataset
 

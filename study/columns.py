@@ -50,6 +50,12 @@ ANSWER_COLUMNS = {
     "points": "A Likert item's points, after reverse scoring",
 }
 
+OWN_COLUMNS = {
+    "trials": TRIAL_COLUMNS,
+    "participants": PARTICIPANT_COLUMNS,
+    "answers": ANSWER_COLUMNS,
+}
+
 # Every other column of ours is text.
 YES_OR_NO = {
     *("advice_correct", "correct", "complied", "first_correct", "advice_opened"),

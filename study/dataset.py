@@ -6,12 +6,13 @@ from pathlib import Path
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
-from study.columns import INTEGERS, NUMBERS
+from study.columns import INTEGERS, NUMBERS, OWN_COLUMNS
 from study.definition import Study
 from study.errors import InputError, listed
 from study.run import Mode
 from study.spreadsheets import unguarded, with_text_changed
 from study.tables import find_column, name_rows, numbers, read_table
+from study.variables import scales
 from study.version import Version
 
 MANIFEST = "study.json"
@@ -44,15 +45,13 @@ class Dataset:
         return {name: getattr(self, name) for name in names}
 
 
-def scale_names(versions: list[Version]) -> list[str]:
-    pages = (page for version in versions for page in version.study.questionnaires.items())
-    return list(dict.fromkeys(name for name, page in pages if page.score))
-
-
-def column_type(name: str, versions: list[Version]) -> str:
-    if name in INTEGERS:
-        return "Int64"
-    return "float64" if name in NUMBERS or name in scale_names(versions) else "str"
+def column_type(table: str, name: str, versions: list[Version]) -> str:
+    """A factor or a scale may share its name with a column of another table."""
+    if name in OWN_COLUMNS[table]:
+        return "Int64" if name in INTEGERS else "float64" if name in NUMBERS else "str"
+    factor = table == "trials" or any(name in version.study.between for version in versions)
+    scale = any(name in scales(version.study) for version in versions)
+    return "float64" if scale and not factor else "str"
 
 
 def is_export(folder: Path) -> bool:
@@ -76,7 +75,7 @@ def read_dataset(folder: Path) -> Dataset:
         name: read_export_table(
             folder / f"{name}.csv", list(book.loc[book["table"] == name, "name"]), manifest.versions
         )
-        for name in ("trials", "participants", "answers")
+        for name in OWN_COLUMNS
     }
     check_people(tables, folder)
     codebook = with_text_changed(book, unguarded).reset_index(drop=True)
@@ -94,7 +93,7 @@ def read_export_table(path: Path, columns: list[str], versions: list[Version]) -
     table = pd.DataFrame(index=written.index)
     try:
         for name in columns:
-            table[name] = typed_column(written, name, column_type(name, versions))
+            table[name] = typed_column(written, name, column_type(path.stem, name, versions))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return with_text_changed(table, unguarded).reset_index(drop=True)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from io import BytesIO
 from pathlib import Path
+from tempfile import gettempdir
 
 import pandas as pd
 
@@ -41,24 +41,16 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_excel(table: pd.DataFrame, path: Path) -> None:
-    from xlsxwriter import Workbook
+    from xlsxturbo import ConfigurationError, df_to_xlsx
 
     if len(table) > EXCEL_ROWS:
         raise InputError(f"{path.name}: {len(table):,} rows do not fit in Excel. Use Parquet.")
-    # Built in memory, so that a full disk is a plain OSError and not one of the library's own.
-    file = BytesIO()
-    with Workbook(file, {"constant_memory": True}) as book:
-        sheet = book.add_worksheet(path.stem)
-        sheet.freeze_panes(1, 0)
-        for place, name in enumerate(table):
-            sheet.write_string(0, place, name)
-        # Plain `write` would take text for a formula or a link.
-        writers = [
-            sheet.write_string if kind == "str" else sheet.write_number for kind in table.dtypes
-        ]
-        cells = table.astype(object).where(table.notna(), None).to_numpy()
-        for row, values in enumerate(cells, 1):
-            for place, value in enumerate(values):
-                if value is not None:
-                    writers[place](row, place, value)
-    path.write_bytes(file.getvalue())
+    try:
+        df_to_xlsx(table, path, sheet_name=path.stem, freeze_panes=True, constant_memory=True)
+    except ConfigurationError as error:
+        raise InputError(f"Excel cannot hold {path.stem}: {error} Use another format.") from None
+    except BaseException as error:
+        # The sheet goes through a temporary file, and the library panics if that disk is full.
+        if type(error).__name__ == "PanicException":
+            raise OSError(f"{path.name} cannot be written. Is {gettempdir()} full?") from None
+        raise

@@ -50,7 +50,7 @@ def codebook(versions: list[Version], *, recruiter_ids: bool) -> list[Entry]:
         Entry(
             table,
             name,
-            TYPE_NAMES[column_type(name, versions)],
+            TYPE_NAMES[column_type(table, name, versions)],
             meaning.strip(),
             None if table == "answers" else joined(values.get(name, [])),
         )
@@ -66,7 +66,7 @@ def with_factors(columns: dict[str, str], factors: dict[str, str]) -> dict[str, 
 
 
 def not_asked(studies: list[Study]) -> set[str]:
-    conditions = [each for study in studies for arm in study.conditions for each in arm]
+    conditions = [each for study in studies for each in study.every_condition]
     timings = {each.advice for each in conditions}
     unused = set()
     if "after_first_answer" not in timings:

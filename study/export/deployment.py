@@ -13,6 +13,7 @@ from study.store.analysts import invitations, pseudonym_key
 from study.store.events import OWN_VISITS, first_stored, recorded_labels
 from study.store.schema import events
 from study.store.studies import StoredStudy
+from study.variables import scales
 
 ROWS_AT_ONCE = 50_000
 
@@ -23,10 +24,10 @@ def collected(stored: StoredStudy, study: Study) -> Collected:
     log = event_table(stored)
     own = (log.pop("source") == OWN_VISITS) & (not study.deployment.count_own_visits)
     people = invitations(stored)
-    scales = [name for name, page in study.questionnaires.items() if page.score]
+    scored = scales(study)
     invited = pd.DataFrame(
-        [(each.name, each.status, *map(each.scores.get, scales)) for each in people],
-        columns=["analyst", "status", *scales],
+        [(each.name, each.status, *map(each.scores.get, scored)) for each in people],
+        columns=["analyst", "status", *scored],
     )
     labels = pd.DataFrame(
         [row[:4] for row in recorded_labels(stored).values()],
@@ -38,7 +39,7 @@ def collected(stored: StoredStudy, study: Study) -> Collected:
         events=log[~own],
         own_visits=int(own.sum()),
         invited=invited.astype(
-            {"analyst": "str", "status": "str"} | dict.fromkeys(scales, "float")
+            {"analyst": "str", "status": "str"} | dict.fromkeys(scored, "float")
         ),
         labels=labels.assign(time=as_times(labels["time"])),
     )

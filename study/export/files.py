@@ -14,6 +14,9 @@ from study.spreadsheets import with_text_changed, write_csv, write_excel
 from study.writing import drafting
 
 FORMATS = {"csv": "csv", "excel": "xlsx", "parquet": "parquet", "spss": "sav"}
+SLOW_ROWS = 10_000
+
+progress = logging.getLogger("sageadvice")
 
 
 def file_ending(format: str) -> str:
@@ -28,6 +31,8 @@ def write_export(dataset: Dataset, out: Path, format: str = "csv") -> list[Path]
     with drafting(out) as aside:
         for name, table in dataset.tables.items():
             path = aside / f"{name}.{ending}"
+            if len(table) > SLOW_ROWS:
+                progress.info("Writing %s (%s rows)", path.name, f"{len(table):,}")
             write_csv(table, path.with_suffix(".csv"))
             if ending == "xlsx":
                 write_excel(table, path)
@@ -45,9 +50,7 @@ def write_export(dataset: Dataset, out: Path, format: str = "csv") -> list[Path]
     others = [out / f"{name}.{each}" for name in dataset.tables for each in FORMATS.values()]
     if stale := [path.name for path in others if path.exists() and path not in written]:
         # They may hold erased people or recruiter IDs, but also the researcher's own notes.
-        logging.getLogger("sageadvice").warning(
-            "Not renewed, so perhaps out of date: %s.", listed(stale)
-        )
+        progress.warning("Not renewed, so perhaps out of date: %s.", listed(stale))
     return written
 
 
@@ -64,7 +67,10 @@ def write_spss(table: pd.DataFrame, path: Path, codebook: pd.DataFrame) -> None:
 
     plain = with_text_changed(table, lambda text: text.replace("\0", "\ufffd"))
     for name, column in plain.items():
-        plain[name] = column.fillna("") if column.dtype == "str" else column.astype("float64")
+        # pyreadstat takes one cell at a time, which is slow with pandas' own text type.
+        plain[name] = (
+            column.fillna("").astype(object) if column.dtype == "str" else column.astype("float64")
+        )
     try:
         pyreadstat.write_sav(
             plain,
@@ -77,4 +83,6 @@ def write_spss(table: pd.DataFrame, path: Path, codebook: pd.DataFrame) -> None:
             row_compress=True,
         )
     except (pyreadstat.PyreadstatError, pyreadstat.ReadstatError) as error:
-        raise InputError(f"SPSS cannot hold {path.stem}: {error}. Use another format.") from None
+        raise InputError(
+            f"{path.name} cannot be written: {error}. Unless the disk is full, use another format."
+        ) from None

@@ -21,13 +21,8 @@ def identity(record: Record, study: Study) -> Row:
 def participant_row(record: Record, study: Study) -> Row:
     person = record.person
     finished = person.finished_at is not None
-    scores = {
-        step.name: study.questionnaires[step.name].total(given.value)
-        for step, given in record.done
-        if step.kind == "questionnaire" and isinstance(given.value, dict)
-    }
     return {
-        **scores,
+        **record.scores(study),
         **identity(record, study),
         "status": status_now(person),
         "catch_missed": person.catch_missed,
@@ -83,7 +78,7 @@ def trial_rows(record: Record, study: Study) -> Iterator[Row]:
 
 
 def answer_rows(record: Record, study: Study) -> Iterator[Row]:
-    tries = 0
+    tries, who = 0, {"participant": record.name, "version": record.person.version}
     for step, given in record.done:
         if not isinstance(given.value, dict):
             continue
@@ -96,8 +91,7 @@ def answer_rows(record: Record, study: Study) -> Iterator[Row]:
         for question in questions:
             reply = given.value.get(question)
             yield {
-                "participant": record.name,
-                "version": record.person.version,
+                **who,
                 "questionnaire": name,
                 "question": question,
                 "answer": None if reply in (None, "") else str(reply),

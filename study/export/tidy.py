@@ -1,7 +1,11 @@
 """The tidy tables of one mode, read from one snapshot of the database."""
 
+import logging
+from itertools import repeat
+
 import pandas as pd
 
+from study.columns import OWN_COLUMNS
 from study.dataset import Dataset, column_type
 from study.export.codebook import Entry, codebook
 from study.export.rows import Row, answer_rows, participant_row, trial_rows
@@ -10,39 +14,45 @@ from study.store.records import every_version, people_in, records_of
 from study.store.studies import StoredStudy
 from study.version import Version
 
+PROGRESS_EVERY = 1000
+
+Columns = dict[str, list[object]]
+
 
 def dataset_of(study: StoredStudy, mode: Mode, *, recruiter_ids: bool = False) -> Dataset:
     with study.database.reading() as connection:
         versions = every_version(study, connection)
         book = codebook(versions, recruiter_ids=recruiter_ids)
-        columns: dict[str, dict[str, list[object]]] = {
+        tables: dict[str, Columns] = {
             table: {entry.name: [] for entry in book if entry.table == table}
-            for table in ("trials", "participants", "answers")
+            for table in OWN_COLUMNS
         }
-        for record in records_of(connection, people_in(study, connection, mode)):
+        people = people_in(study, connection, mode)
+        for done, record in enumerate(records_of(connection, people), 1):
             taken = study.version(connection, record.person.version).study
-            add(columns["participants"], [participant_row(record, taken)])
-            add(columns["trials"], list(trial_rows(record, taken)))
-            add(columns["answers"], list(answer_rows(record, taken)))
+            add(tables["participants"], [participant_row(record, taken)])
+            add(tables["trials"], list(trial_rows(record, taken)))
+            add(tables["answers"], list(answer_rows(record, taken)))
+            if done % PROGRESS_EVERY == 0:
+                logging.getLogger("sageadvice").info(f"Read {done:,} of {len(people):,} people")
     return Dataset(
-        trials=typed(columns["trials"], versions),
-        participants=typed(columns["participants"], versions),
-        answers=typed(columns["answers"], versions),
+        **{table: typed(table, columns, versions) for table, columns in tables.items()},
         codebook=pd.DataFrame(book, columns=Entry._fields, dtype="str"),
         versions=versions,
         mode=mode,
+        current=None,
     )
 
 
-def add(columns: dict[str, list[object]], rows: list[Row]) -> None:
+def add(columns: Columns, rows: list[Row]) -> None:
     for name, column in columns.items():
-        column += [row.get(name) for row in rows]
+        column += map(dict.get, rows, repeat(name))
 
 
-def typed(columns: dict[str, list[object]], versions: list[Version]) -> pd.DataFrame:
-    table = {}
+def typed(table: str, columns: Columns, versions: list[Version]) -> pd.DataFrame:
+    series = {}
     for name, values in columns.items():
-        kind = column_type(name, versions)
+        kind = column_type(table, name, versions)
         plain = pd.Series(values, dtype="str" if kind == "str" else "float64")
-        table[name] = plain.astype(pd.api.types.pandas_dtype(kind))
-    return pd.DataFrame(table)
+        series[name] = plain.astype(pd.api.types.pandas_dtype(kind))
+    return pd.DataFrame(series)

@@ -121,13 +121,7 @@ def invitations(study: StoredStudy) -> list[Invitation]:
     answered: dict[str, tuple[str, dict[str, float | None]]] = {}
     with study.database.reading() as connection:
         for alias, record in zip(people, records_of(connection, [*people.values()]), strict=True):
-            pages = study.version(connection, record.person.version).study.questionnaires
-            scores = {
-                step.name: pages[step.name].total(given.value)
-                for step, given in record.done
-                if step.kind == "questionnaire" and isinstance(given.value, dict)
-                if pages[step.name].score
-            }
+            scores = record.scores(study.version(connection, record.person.version).study)
             status = STANDINGS.get(record.person.status, record.person.status)
             answered[alias] = (status, scores) if record.person.mode == "live" else ("pilot", {})
     return [

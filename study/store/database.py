@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import Lock
 
+from pydantic_core import from_json
 from sqlalchemy import URL, Connection, create_engine, event, exc, inspect, make_url
 
 from study.errors import InputError
@@ -56,6 +57,8 @@ class Database:
             url,
             connect_args={"timeout" if self.is_sqlite else "connect_timeout": WAIT_S},
             pool_pre_ping=not self.is_sqlite,
+            # Faster than `json`, and it shares the few words that a server's many plans repeat.
+            json_deserializer=from_json,
             hide_parameters=True,  # tokens and recruiter IDs must not reach a log
         )
         # SQLite's own wait is a sleep and a poll, so this process's writers queue here instead.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from study.answers import Value
+from study.definition import Study
 from study.plan import Step
 from study.run import Mode, participant_name
 from study.store.runs import stored_steps
@@ -36,6 +37,15 @@ class Record(NamedTuple):
     def name(self) -> str:
         return participant_name(self.person.mode, self.person.number)
 
+    def scores(self, study: Study) -> dict[str, float | None]:
+        """Return the score of each scale that they answered, in the study as they took it."""
+        return {
+            step.name: page.total(given.value)
+            for step, given in self.done
+            if step.kind == "questionnaire" and isinstance(given.value, dict)
+            if (page := study.questionnaires[step.name]).score
+        }
+
 
 def people_in(study: StoredStudy, connection: Connection, mode: Mode) -> Sequence[Row[Any]]:
     """Return the `participants` rows of one mode, each with its `recruiter_id`, oldest first."""
@@ -55,8 +65,8 @@ def records_of(connection: Connection, people: Sequence[Row[Any]]) -> Iterator[R
         query = select(*answers.c["participant", "step", *Given._fields])
         query = query.where(answers.c.participant.in_(some)).order_by("participant", "step")
         done = defaultdict(list)
-        for row in connection.execute(query).all():
-            done[row[0]].append((steps[row[0]][row[1]], Given(*row[2:])))
+        for key, step, *given in connection.execute(query).all():
+            done[key].append((steps[key][step], Given(*given)))
         yield from (Record(person, done[key]) for key, person in some.items())
 
 

@@ -1,6 +1,5 @@
 """Finding a run, and how far it has got."""
 
-from sys import intern
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, select
@@ -8,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from study.answers import Answer
 from study.plan import Step, Trial
 from study.run import Run, Status, participant_name
-from study.store.schema import answers, participants, runs
+from study.store.schema import answers, participants, recruiter_ids, runs
 from study.store.studies import StoredStudy
 
 
@@ -43,15 +42,13 @@ def run_where(study: StoredStudy, connection: Connection, test: ColumnElement[bo
 
 
 def stored_steps(steps: list[Any]) -> list[Step]:
-    return [
-        Step(shared(kind), name, trial and Trial(*map(shared, trial)))
-        for kind, name, trial in steps
-    ]
+    return [Step(kind, name, trial and Trial(*trial)) for kind, name, trial in steps]
 
 
-def shared(value: Any) -> Any:
-    """Plans repeat a few words, and a server keeps hundreds of plans in memory."""
-    return intern(value) if type(value) is str else value
+def recruiter_id_of(study: StoredStudy, run: Run) -> str | None:
+    query = select(recruiter_ids.c.recruiter_id).filter_by(participant=run.id)
+    with study.database.reading() as connection:
+        return connection.execute(query).scalar_one_or_none()
 
 
 def progress_of(study: StoredStudy, run: Run) -> Progress:

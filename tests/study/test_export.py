@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 
 import openpyxl
 import pandas as pd
@@ -10,13 +12,14 @@ from pandas.testing import assert_frame_equal
 from study.dataset import read_dataset
 from study.errors import InputError
 from study.export import dataset_of, write_export
+from study.spreadsheets import write_excel
 from study.store.enrolment import Arrival, enrol
 from study.store.erasure import erase
 from study.store.recording import record
 from tests.made_up import right_answers, small_settings, spam_settings, stored
 
 TYPED = ["=1+1", "+cmd|' /C calc'!A0", "-3", "@x", "'=kept", "None", "007", "naïve\n日本語", "#N/A"]
-TYPED += ["{=1+1}", "https://example.com", "<r><t>rich</t></r>"]
+TYPED += ["{=1+1}", "https://example.com", "<r><t>rich</t></r>", "true", "2024-01-01", "😀" * 5000]
 
 
 @pytest.fixture
@@ -193,3 +196,42 @@ def test_an_export_overwrites_nothing_but_an_earlier_export(typed_text, tmp_path
     with pytest.raises(InputError, match=r"trials\.csv"):
         write_export(typed_text, tmp_path)
     assert (tmp_path / "trials.csv").read_text("utf-8") == "my own notes"
+
+
+def test_a_factor_or_scale_may_be_named_like_a_column_of_another_table(url, tmp_path):
+    scale = {"score": "mean", "questions": {"a": {"text": "A"}}}
+    factor = {"few": {}, "many": {}}
+    first = small_settings(between={"points": factor}, questionnaires={"questionnaire": scale})
+    later = small_settings(within={"questionnaire": factor})
+    for proof, settings in {"a": first, "b": later}.items():
+        study, version = stored(url, settings)
+        take(study, version, proof)
+    write_export(dataset_of(study, "live"), tmp_path / "out")
+    data = read_dataset(tmp_path / "out")
+    assert data.participants["points"][0] in factor
+    assert data.participants["questionnaire"][0] == 5
+    assert set(data.trials["questionnaire"].dropna()) == set(factor)
+    assert data.answers[["questionnaire", "points"]].values.tolist() == [["questionnaire", 5]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"), [(["x" * 32_768], "32,767 characters"), (range(2**20), "1,048,576 rows")]
+)
+def test_what_excel_cannot_hold_is_refused_and_not_cut(tmp_path, cells, cause):
+    with pytest.raises(InputError, match=cause):
+        write_excel(pd.DataFrame({"cell": cells}), tmp_path / "table.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+FILL_THE_DISK = """
+import pathlib, resource, pandas
+from study.spreadsheets import write_excel
+resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+write_excel(pandas.DataFrame({"n": range(9999)}), pathlib.Path("table.xlsx"))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot limit a file's size")
+def test_a_full_disk_under_excel_is_a_plain_os_error(tmp_path):
+    done = subprocess.run([sys.executable, "-c", FILL_THE_DISK], cwd=tmp_path, capture_output=True)
+    assert done.stderr.splitlines()[-1].startswith(b"OSError: table.xlsx cannot be written")
