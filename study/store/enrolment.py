@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from random import Random
 from secrets import token_urlsafe
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
@@ -36,6 +36,13 @@ class Arrival:
     automated: bool = False
 
 
+class Settled(NamedTuple):
+    """The places held by the people up to a number, none of whom is still at work."""
+
+    up_to: int
+    held: Counter[tuple[int, int]]
+
+
 def mode_of(version: Version) -> Mode:
     return "pilot" if version.study.recruiting.pilot else "live"
 
@@ -48,18 +55,23 @@ def enrol(
     *,
     arm: int | None = None,
     now: float | None = None,
+    settled: Settled | None = None,
 ) -> Run:
-    """Return the arrival's run, new or resumed, or raise TurnedAway. `arm` is for previews."""
+    """Return the arrival's run, new or resumed, or raise TurnedAway.
+
+    `arm` is for previews. `settled` spares a simulation from counting everyone at each arrival.
+    Real people are always counted afresh, because any of them may finish late or withdraw.
+    """
     now = time.time() if now is None else now
     with study.database.writing() as connection:
         state = study.row(connection, lock=True).state
         if earlier := earlier_run(study, connection, arrival, mode):
             return earlier
-        held = places_held(connection, version, mode, now)
+        up_to, before = settled or (0, Counter())
+        held = before + places_held(connection, version, mode, now, participants.c.number > up_to)
         if mode in PAID_MODES:
             admit(version, state, held.total())
-        latest = select(func.max(participants.c.number)).filter_by(study=study.name, mode=mode)
-        number = (connection.scalar(latest) or 0) + 1
+        number = latest_number(study, connection, mode) + 1
         rng = Random(f"{version.study.seed} {mode} {number}")
         arm, list_index = emptiest_place(version, held, rng, arm)
         participant = {
@@ -93,6 +105,11 @@ def enrol(
         )
         save_run(study, connection, run, arrival)
     return run
+
+
+def latest_number(study: StoredStudy, connection: Connection, mode: Mode) -> int:
+    query = select(func.max(participants.c.number)).filter_by(study=study.name, mode=mode)
+    return connection.scalar(query) or 0
 
 
 def save_run(study: StoredStudy, connection: Connection, run: Run, arrival: Arrival) -> None:
@@ -155,17 +172,27 @@ def holds_a_place(version: Version, now: float) -> ColumnElement[bool]:
 
 
 def places_held(
-    connection: Connection, version: Version, mode: Mode, now: float
+    connection: Connection, version: Version, mode: Mode, now: float, *among: ColumnElement[bool]
 ) -> Counter[tuple[int, int]]:
     """Count the places held in each arm and list."""
     place = participants.c.arm, participants.c.list_index
     query = (
         select(*place, func.count())
         .filter_by(study=version.study.name, mode=mode, design=version.design)
-        .where(holds_a_place(version, now))
+        .where(holds_a_place(version, now), *among)
         .group_by(*place)
     )
     return Counter({(arm, index): count for arm, index, count in connection.execute(query)})
+
+
+def settled_places(study: StoredStudy, version: Version, mode: Mode, now: float) -> Settled:
+    person = participants.c
+    first_at_work = select(func.min(person.number)).filter_by(study=study.name, mode=mode)
+    first_at_work = first_at_work.where(person.status == "active", person.expires_at > now)
+    with study.database.reading() as connection:
+        first = connection.scalar(first_at_work)
+        up_to = first - 1 if first else latest_number(study, connection, mode)
+        return Settled(up_to, places_held(connection, version, mode, now, person.number <= up_to))
 
 
 def emptiest_place(
