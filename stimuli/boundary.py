@@ -6,6 +6,7 @@ rows there are.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -99,6 +100,11 @@ class Boundary:
             distances[:, feature] = np.sqrt(search.squares)
         return distances
 
+    @cached_property
+    def _judged(self) -> Ints:
+        """Training rows count by the model's verdict on them, not by their label."""
+        return verdicts(self.model, self.training)
+
     def _enumerate(self, everything: Floats, rows: Floats) -> tuple[Floats, Floats]:
         from scipy.spatial.distance import cdist
 
@@ -116,8 +122,7 @@ class Boundary:
     def _search(self, rows: Floats, rng: np.random.Generator) -> Floats:
         from scipy.spatial.distance import cdist
 
-        # Training rows count by the model's verdict on them, not by their label.
-        judged = verdicts(self.model, self.training)
+        judged = self._judged
         groups = (np.flatnonzero(judged == each) for each in np.unique(judged))
         kept = np.concatenate([g[some_of(len(g), MOST_STARTING_ROWS, rng)] for g in groups])
         starts, judged = self.training[kept], judged[kept]

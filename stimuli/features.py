@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stimuli.probing import Floats
+from stimuli.shortcuts import LARGEST
 from study.advice import WORD
 from study.errors import InputError
 from study.sections.items import Kind
@@ -157,8 +158,7 @@ def holds_numbers(table: pd.DataFrame, source: str) -> bool:
 
 def _numbers(table: pd.DataFrame, source: str) -> Floats:
     values = numbers(table, source)
-    # Trees work in single precision.
-    if (huge := values.abs() > 1e38).any():
+    if (huge := values.abs() > LARGEST).any():
         raise InputError(
             f"Column {source!r} is over 1e38 in {name_rows(values, huge)}. Rescale it."
         )

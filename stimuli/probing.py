@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from stimuli.shortcuts import forest_probabilities, support_vector_scores
 from study.errors import InputError
 
 Floats = NDArray[np.float64]
@@ -42,9 +43,16 @@ def as_fitted(model: Classifier, rows: Floats) -> Any:
 
 
 def _ask(model: Classifier, method: str, points: Floats) -> NDArray[Any]:
-    flat = as_fitted(model, points.reshape(-1, points.shape[-1]))
-    ask = getattr(model, method)
-    return np.concatenate([ask(flat[batch]) for batch in batches(*flat.shape)])
+    flat = points.reshape(-1, points.shape[-1])
+    return np.concatenate([_answer(model, method, flat[batch]) for batch in batches(*flat.shape)])
+
+
+def _answer(model: Classifier, method: str, rows: Floats) -> Any:
+    if (chances := forest_probabilities(model, rows)) is not None:
+        return model.classes_[chances.argmax(axis=1)] if method == "predict" else chances
+    if method != "predict_proba" and (scores := support_vector_scores(model, rows)) is not None:
+        return model.classes_[(scores >= 0).astype(int)] if method == "predict" else scores
+    return getattr(model, method)(as_fitted(model, rows))
 
 
 def probabilities(model: Classifier, points: Floats) -> Floats:
@@ -80,7 +88,7 @@ def verdicts(model: Classifier, points: Floats) -> Ints:
 
 
 def prediction_cost(model: Classifier) -> float:
-    """Return rough seconds per prediction, for a model that goes through stored rows; else 0.
+    """Return about the most seconds a prediction takes if the model reads stored rows; else 0.
 
     It comes from the model's size and not from a clock, so that a result can be repeated.
     """

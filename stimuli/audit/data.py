@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
+from sklearn.metrics import euclidean_distances
 
 from stimuli.audit.subject import SLOW_MODEL, Subject
 from stimuli.geotrust import MOST_CLUSTERED_ROWS, GeoTrust
@@ -42,18 +42,19 @@ def check_correlations(subject: Subject) -> None:
     rng, sampler = np.random.default_rng(subject.seed), best_sampler(training, subject.categorical)
     kept = subject.sample(len(training), MOST_NEIGHBOURS, "Distance to the data", "training rows")
     space = embed(training[kept], training, subject.categorical)
-    apart = cdist(space[:DRAWS], space)
+    apart = euclidean_distances(space[:DRAWS], space)
     np.fill_diagonal(apart, np.inf)
     usual = apart.min(axis=1)
 
     def line(name: str, rows: Floats, distances: Floats | None = None) -> dict[str, object]:
         if distances is None:
-            distances = cdist(embed(rows, training, subject.categorical), space).min(axis=1)
+            points = embed(rows, training, subject.categorical)
+            distances = euclidean_distances(points, space).min(axis=1)
         return {
             "rows": name,
             "correlation_error": np.abs(correlations(rows) - real).max(),
-            "median_distance": np.median(distances),
-            "far_from_data": (distances > np.percentile(usual, 95) + 1e-9).mean(),
+            "median_distance": np.median(distances).round(6),
+            "far_from_data": (distances > np.percentile(usual, 95) + 1e-6).mean(),
         }
 
     subject.tables["sampling"] = pd.DataFrame(

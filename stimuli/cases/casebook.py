@@ -17,6 +17,7 @@ from stimuli.cases.spread import Spread
 from stimuli.features import TRUTH
 from stimuli.items import option_position
 from stimuli.probing import Flags, Floats, Ints
+from stimuli.shortcuts import LARGEST
 from study.advice import WORD
 from study.definition import Study
 from study.errors import InputError, listed, suggest
@@ -26,8 +27,6 @@ from study.version import fingerprint
 
 EVIDENCE_COLUMN = "evidence_{feature}"
 MOST_MATCHES = 200
-# Trees work in single precision.
-LARGEST = 1e38
 Span = tuple[int, int]
 
 

@@ -6,6 +6,10 @@ import numpy as np
 from stimuli.probing import Floats, Ints
 
 SMALLEST_CLUSTER = 10
+# In more dimensions a search tree saves nothing, and a matrix of all distances is five times as
+# quick. It takes about 17 bytes a pair.
+FEW_DIMENSIONS = 30
+MOST_ROWS_IN_PAIRS = 4000
 
 
 class Clusters:
@@ -14,14 +18,17 @@ class Clusters:
         self.found = False
         # Scoring a row takes twice this many neighbours, and a split takes two clusters.
         if len(kept) > 2 * SMALLEST_CLUSTER:
+            all_pairs = training.shape[1] > FEW_DIMENSIONS and len(kept) <= MOST_ROWS_IN_PAIRS
             self.clusterer = hdbscan.HDBSCAN(
-                SMALLEST_CLUSTER, prediction_data=True, core_dist_n_jobs=1
+                SMALLEST_CLUSTER, algorithm="generic" if all_pairs else "best", core_dist_n_jobs=1
             ).fit(training[kept])
             labels = self.clusterer.labels_
             members = (classes[kept][labels == label] for label in range(labels.max() + 1))
             # The last entry is for the label -1: an outlier has no class.
             self.classes = np.array([*(np.bincount(each).argmax() for each in members), -1])
             self.found = labels.max() >= 0
+        if self.found:
+            self.clusterer.generate_prediction_data()
 
     def membership(self, points: Floats) -> tuple[Floats, Ints]:
         """Return each point's strength, from 0 to 1, and its cluster's commonest class, or -1."""

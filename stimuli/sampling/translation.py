@@ -5,8 +5,9 @@ continuous features works.
 """
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 
-from stimuli.probing import Floats, Ints
+from stimuli.probing import Floats, Ints, batches
 from stimuli.sampling.gaussian import LEAST_VARIANCE, correlations, factor, mixed_shocks, repaired
 
 HERMITE_TERMS = 150
@@ -19,6 +20,8 @@ class Translation:
 
     def __init__(self, training: Floats) -> None:
         self.columns = np.sort(training, axis=0).T.copy()
+        # Each feature's distinct values, and the normal scores that lie between them.
+        self.levels, self.cuts = zip(*map(_levels_and_cuts, self.columns), strict=True)
         solved = _latent_correlations(self.columns, correlations(training))
         # Pairs solved one by one need not fit together.
         self.correlation = repaired(solved)
@@ -62,13 +65,22 @@ class Translation:
 
         shocks = np.zeros(rows.shape[::-1])
         for turn, feature in enumerate(order):
-            column = self.columns[feature]
-            ranks = [np.searchsorted(column, rows[:, feature], side) for side in ("left", "right")]
-            interval = ndtri(np.clip(np.array(ranks) / len(column), 1e-6, 1 - 1e-6))
+            levels, values = self.levels[feature], rows[:, feature]
+            below = levels.searchsorted(values)
+            interval = self.cuts[feature][
+                np.array([below, below + (levels.take(below, mode="clip") == values)])
+            ]
             interval = (interval - lower[turn, :turn] @ shocks[:turn]) / lower[turn, turn]
             low, high = ndtr(np.clip(interval, -LARGEST_SHOCK, LARGEST_SHOCK))
             shocks[turn] = ndtri(low + rng.random(len(rows)) * (high - low))
         return shocks.T
+
+
+def _levels_and_cuts(column: Floats) -> tuple[Floats, Floats]:
+    from scipy.special import ndtri
+
+    levels, ranks = np.unique(column, return_index=True)
+    return levels, ndtri(np.clip(np.append(ranks, len(column)) / len(column), 1e-6, 1 - 1e-6))
 
 
 def _latent_correlations(columns: Floats, targets: Floats) -> Floats:
@@ -78,15 +90,14 @@ def _latent_correlations(columns: Floats, targets: Floats) -> Floats:
     """
     terms = np.array([_hermite_terms(column) for column in columns]).T
     first, second = np.triu_indices(len(columns), 1)
-    solved, step = np.zeros(len(first)), 0.5
-    for _ in range(24):
-        reached = np.zeros(len(first))
-        for term in terms[::-1]:
-            reached = (reached + term[first] * term[second]) * solved
-        solved += step * np.sign(targets[first, second] - reached)
-        step /= 2
     matrix = np.eye(len(columns))
-    matrix[first, second] = matrix[second, first] = solved
+    for run in batches(len(first), HERMITE_TERMS):
+        one, other = first[run], second[run]
+        series = np.vstack([-targets[one, other], terms[:, one] * terms[:, other]])
+        solved = np.zeros(len(one))
+        for step in 0.5 ** np.arange(1, 25):
+            solved -= step * np.sign(polyval(solved, series, tensor=False))
+        matrix[one, other] = matrix[other, one] = solved
     return matrix
 
 

@@ -1,5 +1,6 @@
 from itertools import product
 
+import hdbscan
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from sageadvice import GeoTrust, InputError
+from stimuli.geotrust.clusters import Clusters
 from stimuli.geotrust.hulls import Hulls
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -120,6 +122,15 @@ def test_a_much_repeated_row_is_close_to_the_training_rows():
     scores = GeoTrust(DecisionTreeClassifier().fit(table, table[:, 0]), table).score(table[[0, -1]])
     assert scores["proximity"].tolist() == [1, 1]
     assert scores["cluster_agrees"].all()
+
+
+def test_wide_tables_cluster_as_by_the_librarys_default():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(160, 40)) + np.arange(160)[:, None] % 2 * 4
+    peer = hdbscan.HDBSCAN(10, prediction_data=True).fit(table[:120])
+    found = Clusters(table[:120], np.arange(120) % 2).membership(table[120:])
+    assert found[0] == pytest.approx(hdbscan.approximate_predict(peer, table[120:])[1])
+    assert found[1].tolist() == [0, 1] * 20
 
 
 def test_every_undefined_measure_has_its_reason():
