@@ -1,12 +1,12 @@
 """From folders of mail to an items table."""
 
 import logging
-import mailbox
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from functools import partial
 from hashlib import sha256
-from itertools import takewhile
+from itertools import chain, pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -17,8 +17,11 @@ from stimuli.mail.rules import RULES
 from study.errors import InputError
 
 MAX_MESSAGE_BYTES = 100_000_000
+TOO_LARGE = f"it is over {MAX_MESSAGE_BYTES // 10**6} MB"
 LONGEST_BODY = 1500
 LONGEST_LINE = 200
+_HEADER = re.compile(r"[\w-]+:(?!//)")
+_POSTMARK = re.compile(r"\d:\d\d\S* (?:\S+ )?\d{4}")
 
 
 def import_mail(sources: Mapping[str, Path]) -> tuple[pd.DataFrame, list[str]]:
@@ -27,7 +30,7 @@ def import_mail(sources: Mapping[str, Path]) -> tuple[pd.DataFrame, list[str]]:
     unreadable, log = [], logging.getLogger("sageadvice")
     _check_apart(sources)
     for label, source in sources.items():
-        before = len(rows)
+        before, failed = len(rows), len(unreadable)
         for name, content in _messages(source):
             try:
                 if isinstance(content, str):
@@ -38,7 +41,7 @@ def import_mail(sources: Mapping[str, Path]) -> tuple[pd.DataFrame, list[str]]:
             if len(rows) % 2000 == 1999:
                 log.info("Reading mail: %s messages so far.", f"{len(rows) + 1:,}")
         if len(rows) == before:
-            first = f" ({unreadable[-1]})" if unreadable else ""
+            first = f" ({unreadable[failed]})" if unreadable[failed:] else ""
             raise InputError(
                 f"{source} holds no message that can be read{first}. "
                 "Name a folder of .eml files, or an mbox file."
@@ -83,18 +86,29 @@ def _in_file(file: Path, name: str) -> Iterator[tuple[str, bytes | str]]:
         for number, content in enumerate(_in_mbox(file), 1):
             yield f"{name} #{number}", content
     elif file.stat().st_size > MAX_MESSAGE_BYTES:
-        yield name, f"it is over {MAX_MESSAGE_BYTES // 10**6} MB"
+        yield name, TOO_LARGE
     else:
         yield name, file.read_bytes()
 
 
-def _in_mbox(file: Path) -> Iterator[bytes]:
-    with file.open("rb") as opened, closing(mailbox.mbox(file, create=False)) as box:
-        # The library passes over a first message that follows a byte-order mark.
-        lines = takewhile(lambda line: not line.startswith(b"From "), opened)
-        if (first := b"".join(lines)).removeprefix(BOM_UTF8).strip():
-            yield first
-        yield from map(box.get_bytes, box.iterkeys())
+def _in_mbox(file: Path) -> Iterator[bytes | str]:
+    """Split at each From line. `mailbox` knows neither every line end nor a limit of size."""
+    message = bytearray()
+    # Latin-1 leaves the bytes as they are, while text mode ends every line in LF.
+    with file.open(encoding="latin-1") as opened:
+        lines = iter(partial(opened.readline, 2**20), "")
+        for line, following in pairwise(chain(lines, ["From ", "End:"])):
+            # Not every program escapes a sentence that starts with From.
+            if line.startswith("From ") and (
+                _HEADER.match(following) or _POSTMARK.search(line[:300])
+            ):
+                if len(message) > MAX_MESSAGE_BYTES:
+                    yield TOO_LARGE
+                elif message.removeprefix(BOM_UTF8).strip():
+                    yield bytes(message)
+                message.clear()
+            if len(message) <= MAX_MESSAGE_BYTES:
+                message += line.encode("latin-1")
 
 
 def _row(mail: Mail, label: str, source: str) -> dict[str, str]:

@@ -107,9 +107,10 @@ def test_an_mbox_is_read_like_a_folder_and_the_unreadable_are_named(tmp_path):
 
 
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"\r\n"])
-def test_an_mbox_saved_by_an_editor_loses_no_message(tmp_path, start):
+@pytest.mark.parametrize("end", [b"\r\n", b"\r"])
+def test_an_mbox_saved_by_an_editor_loses_no_message(tmp_path, start, end):
     content = b"".join(b"From - Mon Jan 1\n" + message(Subject=name) + b"\n" for name in "abc")
-    (tmp_path / "box").write_bytes(start + content.replace(b"\n", b"\r\n"))
+    (tmp_path / "box").write_bytes(start + content.replace(b"\n", end))
     table, unreadable = import_mail({"Spam": tmp_path / "box"})
     assert (sorted(table.subject), unreadable) == (["a", "b", "c"], [])
 
@@ -118,3 +119,20 @@ def test_mail_cannot_have_both_labels(tmp_path):
     (tmp_path / "spam").mkdir()
     with pytest.raises(InputError, match="both labels"):
         import_mail({"Spam": tmp_path / "spam", "Ham": tmp_path})
+
+
+def test_a_sentence_that_starts_with_from_does_not_split_a_message(tmp_path):
+    body = "Hello.\n\nFrom 9:00 on, we are in.\nAct now."
+    (tmp_path / "box").write_bytes(b"From a@b Mon Jan  1 09:00:00 2024\n" + message(body))
+    table, unreadable = import_mail({"Spam": tmp_path / "box"})
+    assert (table.urgency.tolist(), unreadable) == (["yes"], [])
+
+
+def test_an_oversized_or_empty_message_in_an_mbox_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("stimuli.mail.MAX_MESSAGE_BYTES", 1000)
+    contents = [message(), message("word\n" * 300), b"\n", message()]
+    postmark = b"From a@b Mon Jan  1 09:00:00 +0000 2024\n"
+    (tmp_path / "box").write_bytes(b"".join(postmark + each for each in contents))
+    table, unreadable = import_mail({"Spam": tmp_path / "box"})
+    assert len(table) == 2
+    assert [line[:18] for line in unreadable] == ["box #2: it is over", "box #3: it has nei"]
