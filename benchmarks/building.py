@@ -56,10 +56,7 @@ def mail(data: Path, scratch: Path, copies: int) -> float:
 
 
 def main() -> None:
-    beside = Path(__file__).resolve().parents[2] / "shared" / "data"
-    data = Path(
-        sys.argv[1] if sys.argv[1:] else os.environ.get("SAGEADVICE_REFERENCE_DATA", beside)
-    )
+    data = Path(sys.argv[1] if sys.argv[1:] else os.environ.get("SAGEADVICE_REFERENCE_DATA", ""))
     if not (data / "mail").is_dir():
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as name:

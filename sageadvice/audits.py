@@ -13,12 +13,13 @@ from analysis.audit import write_report
 from stimuli.agreement import name_key
 from stimuli.audit import audit_tables
 from stimuli.build import build_version
-from stimuli.items import ItemTable, items_of, items_table, option_position
+from stimuli.items import ItemTable, items_table, option_position
 from stimuli.probing import Classifier, Floats
 from stimuli.refitting import refit
 from study.errors import InputError
 from study.spreadsheets import write_csv
 from study.tables import find_column, identifiers, numbers, spelling_key
+from study.writing import drafting
 
 Source = str | Path | pd.DataFrame
 Read = TypeVar("Read")
@@ -40,11 +41,13 @@ def audit(
     new: Source | None = None,
     experts: Source | None = None,
     model: Classifier | None = None,
+    training: pd.DataFrame | None = None,
 ) -> Audit:
     """Check the explanations and the model behind a study; write `report.html` and `tables/`.
 
     `new` holds further rows with the items' columns, to be judged by GeoTrust. `experts` holds
-    item, class, attribute, votes and feature. `model` is needed if the study uses your estimator.
+    item, class, attribute, votes and feature. If the study uses your estimator, pass it as
+    `model`, with the rows that it learnt from as `training`.
     """
     folder, out = Path(folder).expanduser(), Path(out).expanduser()
     version, _ = build_version(folder)
@@ -54,21 +57,25 @@ def audit(
             "for participants' trials, and this has none. To audit its model, start an ordinary "
             "study from the same table: sageadvice init DIR --table FILE --label COLUMN"
         )
-    items_of(version.study)
-    fitted = refit(version.study, folder, model)
+    if training is not None and model is None:
+        raise InputError("`training` holds the rows that `model` learnt from. Pass both.")
+    fitted = refit(version.study, folder, model, training)
     new_rows = None if new is None else _read(new, "new", partial(_new_rows, fitted.items))
     said = None if experts is None else _read(experts, "experts", partial(_experts, fitted.items))
-    (out / "tables").mkdir(parents=True, exist_ok=True)
-    tables = audit_tables(fitted, version, new_rows, said)
-    for name in OPTIONAL_TABLES:
-        (out / "tables" / f"{name}.csv").unlink(missing_ok=True)
-    for name, table in tables.items():
-        write_csv(table, out / "tables" / f"{name}.csv")
+    rows = "measured against" if model is not None and training is None else "trained on"
     about = (
         f"{len(version.stimuli.items):,} items, {len(fitted.items.encoding.names):,} features, "
-        f"{version.study.model.family.replace('_', ' ')} trained on {len(fitted.training):,} rows"
+        f"{version.study.model.family.replace('_', ' ')} {rows} {len(fitted.training):,} rows"
     )
-    return Audit(write_report(tables, version.study.name, about, out), tables)
+    with drafting(out) as aside:
+        tables = audit_tables(fitted, version, new_rows, said)
+        (aside / "tables").mkdir()
+        for name, table in tables.items():
+            write_csv(table, aside / "tables" / f"{name}.csv")
+        report = write_report(tables, version.study.name, about, aside)
+    for name in set(OPTIONAL_TABLES) - set(tables):
+        (out / "tables" / f"{name}.csv").unlink(missing_ok=True)
+    return Audit(out / report.name, tables)
 
 
 def _read(source: Source, name: str, use: Callable[[pd.DataFrame], Read]) -> Read:

@@ -15,9 +15,9 @@ import tomlkit
 
 from stimuli.build import ESTIMATOR_FILE
 from stimuli.drafting.bundled import TABLES, TEMPLATES, templates
-from stimuli.paths import write_whole
 from study.errors import InputError, listed, suggest
 from study.folder import STUDY_FILE, Folder, load_study, read_text
+from study.writing import write_whole
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,18 +93,20 @@ def use_model(
     The study's explainers are recorded, and any further `explainers` that it may use later.
     `training` holds the rows that the model learnt from; GeoTrust needs them.
     """
+    from stimuli.advisers import ModelAdviser
+    from stimuli.choosing import shows_geotrust
     from stimuli.estimators import adopt
     from stimuli.explainers import EXPLAINERS
     from stimuli.items import load_items
-    from stimuli.records import estimator_adviser, record, uses_geotrust
+    from stimuli.records import record
 
     folder = Path(folder).expanduser()
     for name in set(explainers) - set(EXPLAINERS):
         raise InputError(f'The explainer "{name}" is unknown. {suggest(name, list(EXPLAINERS))}')
     items = load_items(folder, load_study(folder))
-    if training is None and uses_geotrust(items) and items.settings.choose != "hardest":
+    if training is None and shows_geotrust(items.study):
         raise InputError("GeoTrust measures items against the model's rows. Pass `training`.")
-    adviser = estimator_adviser(adopt(items, model, training), type(model).__name__)
+    adviser = ModelAdviser(adopt(items, model, training), type(model).__name__)
     write_whole(folder / ESTIMATOR_FILE, record(items, adviser, explainers))
     settings = tomlkit.parse(read_text(folder / STUDY_FILE))
     settings.setdefault("model", tomlkit.table())["family"] = "estimator"

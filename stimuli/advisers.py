@@ -13,7 +13,7 @@ from pydantic import JsonValue
 from stimuli.boundary import Boundary
 from stimuli.explainers import EXPLAINERS
 from stimuli.items import ItemTable
-from stimuli.models import Fitted
+from stimuli.models import Fitted, accuracies, share
 from stimuli.probing import Floats
 from study.stimulus import MISSING, Reason
 
@@ -37,6 +37,8 @@ class Verdict(NamedTuple):
 class Adviser(Protocol):
     """Rows are positions in the items table."""
 
+    held_out: bool  # whether rows were set aside here, which leaves fewer to choose from
+
     @property
     def verdicts(self) -> Mapping[int, Verdict]:
         """The advice on every row that may become a stimulus."""
@@ -51,8 +53,11 @@ class Adviser(Protocol):
 
 
 class ModelAdviser:
-    def __init__(self, fitted: Fitted, facts: dict[str, JsonValue]) -> None:
-        self.fitted, self.items, self.facts = fitted, fitted.items, facts
+    """`estimator` names the model's class if it is the researcher's own."""
+
+    def __init__(self, fitted: Fitted, estimator: str = "") -> None:
+        self.fitted, self.items, self.estimator = fitted, fitted.items, estimator
+        self.held_out = fitted.held_out
         self.variants: dict[str, JsonValue] = {}
         self._explained: dict[tuple[str, int], ReasonsByVerdict] = {}
 
@@ -126,7 +131,14 @@ class ModelAdviser:
 
     def provenance(self) -> dict[str, JsonValue]:
         libraries: JsonValue = {name: version(name) for name in ("scikit-learn", "shap", "numpy")}
-        return self.facts | {"explainers": self.variants, "libraries": libraries}
+        return self._accuracies | {"explainers": self.variants, "libraries": libraries}
+
+    @cached_property
+    def _accuracies(self) -> dict[str, JsonValue]:
+        if not self.estimator:
+            return accuracies(self.fitted)
+        right = self.fitted.predict(self.items.matrix) == self.items.truths
+        return {"estimator": self.estimator, "supplied_accuracy": share(right)}
 
 
 def reasons_for(

@@ -6,15 +6,20 @@ While those are fresh, this module imports no table or model library.
 from contextlib import suppress
 from hashlib import file_digest
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
-from stimuli.paths import inside, write_whole
+from stimuli.paths import inside
 from study.definition import Study
 from study.design import items_needed
 from study.folder import load_study, load_texts
 from study.stimulus import Frozen, StimulusSet
 from study.version import Version, fingerprint
+from study.writing import write_whole
+
+if TYPE_CHECKING:
+    from stimuli.advisers import Adviser
 
 BUILD_FILE = "build/stimuli.json"
 PICTURES = "build/pictures"
@@ -34,7 +39,7 @@ def build_version(folder: Path) -> tuple[Version, dict[str, bytes]]:
     study, texts = load_study(folder), load_texts(folder)
     if study.items is None:
         return Version(study=study, texts=texts), {}
-    stimuli, pictures = _kept(folder, study) or _built(folder, study)
+    stimuli, pictures = _kept(folder, study) or build(folder, study)
     return Version(study=study, texts=texts, stimuli=stimuli), pictures
 
 
@@ -73,11 +78,11 @@ def digest(path: Path) -> str:
 
 def _kept(folder: Path, study: Study) -> tuple[StimulusSet, dict[str, bytes]] | None:
     with suppress(OSError, ValidationError):
-        build = Build.model_validate_json((folder / BUILD_FILE).read_bytes())
-        if build.recipe == recipe(study) and build.sources == _digests(folder, list(build.sources)):
-            names = {item.picture for item in build.stimuli.every_item if item.picture}
+        kept = Build.model_validate_json((folder / BUILD_FILE).read_bytes())
+        if kept.recipe == recipe(study) and kept.sources == _digests(folder, list(kept.sources)):
+            names = {item.picture for item in kept.stimuli.every_item if item.picture}
             files = {name: inside(folder, f"{PICTURES}/{name}", BUILD_FILE) for name in names}
-            return build.stimuli, {name: file.read_bytes() for name, file in files.items()}
+            return kept.stimuli, {name: file.read_bytes() for name, file in files.items()}
     return None
 
 
@@ -85,7 +90,10 @@ def _digests(folder: Path, names: list[str]) -> dict[str, str]:
     return {name: digest(inside(folder, name, "study.toml")) for name in names}
 
 
-def _built(folder: Path, study: Study) -> tuple[StimulusSet, dict[str, bytes]]:
+def build(
+    folder: Path, study: Study, adviser: "Adviser | None" = None
+) -> tuple[StimulusSet, dict[str, bytes]]:
+    """Make the stimuli and keep them. An `adviser` at hand saves fitting the model again."""
     from stimuli.freezing import freeze
 
     assert study.items
@@ -93,10 +101,10 @@ def _built(folder: Path, study: Study) -> tuple[StimulusSet, dict[str, bytes]]:
     sources = _digests(
         folder, [study.items.file.partition("#")[0], study.items.file, ESTIMATOR_FILE]
     )
-    stimuli, pictures, picture_files = freeze(folder, study)
+    stimuli, pictures, picture_files = freeze(folder, study, adviser)
     sources |= _digests(folder, picture_files)
     for name, content in pictures.items():
         write_whole(folder / PICTURES / name, content)
-    build = Build(recipe=recipe(study), sources=sources, stimuli=stimuli)
-    write_whole(folder / BUILD_FILE, build.model_dump_json(exclude_defaults=True).encode())
+    kept = Build(recipe=recipe(study), sources=sources, stimuli=stimuli)
+    write_whole(folder / BUILD_FILE, kept.model_dump_json(exclude_defaults=True).encode())
     return stimuli, pictures

@@ -28,6 +28,10 @@ def explained(study: Study) -> list[TrialSettings]:
     return list(dict.fromkeys(each for arm in study.conditions for each in arm if each.features))
 
 
+def shows_geotrust(study: Study) -> bool:
+    return any(each.show_geotrust for arm in study.conditions for each in arm)
+
+
 def flips_agreeing(settings: TrialSettings) -> bool:
     return settings.wrong_advice == "flipped_agreeing" and settings.advice_accuracy < 1
 
@@ -162,7 +166,7 @@ class Chooser:
     def _finished(self, chosen: list[Item]) -> list[Item]:
         """Add GeoTrust where it is shown, and drop the reasons that no condition shows."""
         scores: list[dict[str, float | None]] = [{}] * len(chosen)
-        if any(each.show_geotrust for arm in self.study.conditions for each in arm):
+        if shows_geotrust(self.study):
             rows = {name: row for row, name in enumerate(self.items.ids)}
             scores = self.adviser.geotrust([rows[item.id] for item in chosen])
         finished = []
@@ -218,6 +222,6 @@ class Chooser:
             remedies.append("show fewer features")
         if study.model.family == "estimator":
             remedies.append("call sageadvice.use_model again, to record more items")
-        elif not needed[True] and self.adviser.provenance().get("held_out_rows"):
+        elif not needed[True] and self.adviser.held_out:
             remedies.append("set `held_out = false` under [model], to choose among all rows")
         return f"Add items{''.join(f', or {remedy}' for remedy in remedies)}."

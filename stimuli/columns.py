@@ -25,6 +25,8 @@ def weight_column(pattern: str, feature: str, option: str = "", explainer: str =
 class ColumnAdviser:
     """Rows without a prediction, or with gaps in their weights, are never shown."""
 
+    held_out = False
+
     def __init__(self, items: ItemTable) -> None:
         self.items, self.model = items, items.study.model
         with self._reading("model.prediction"):

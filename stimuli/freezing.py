@@ -9,7 +9,7 @@ from stimuli.advisers import Adviser, ModelAdviser
 from stimuli.choosing import Chooser, explained
 from stimuli.columns import ColumnAdviser
 from stimuli.items import ItemTable, load_items, perfect_predictors
-from stimuli.models import accuracies, fit
+from stimuli.models import fit
 from stimuli.paths import inside
 from stimuli.pictures import check_pictures, prepared
 from stimuli.records import RecordedAdviser
@@ -18,12 +18,14 @@ from study.errors import InputError
 from study.stimulus import Item, StimulusSet
 
 
-def freeze(folder: Path, study: Study) -> tuple[StimulusSet, dict[str, bytes], list[str]]:
+def freeze(
+    folder: Path, study: Study, adviser: Adviser | None
+) -> tuple[StimulusSet, dict[str, bytes], list[str]]:
     """Return the stimuli, their pictures by name, and the files that those came from."""
     items = load_items(folder, study)
     check_pictures(folder, items)
     check_feature_count(items)
-    adviser = adviser_for(folder, items)
+    adviser = adviser or adviser_for(folder, items)
     chosen = Chooser(items, adviser).choose()
     files = sorted({item.picture for item in chosen.every_item if item.picture})
     pictures = {file: prepared(inside(folder, file, "items.picture")) for file in files}
@@ -45,8 +47,7 @@ def adviser_for(folder: Path, items: ItemTable) -> Adviser:
         return ColumnAdviser(items)
     if items.study.model.family == "estimator":
         return RecordedAdviser(folder, items)
-    fitted = fit(items)
-    return ModelAdviser(fitted, accuracies(fitted))
+    return ModelAdviser(fit(items))
 
 
 def check_feature_count(items: ItemTable) -> None:

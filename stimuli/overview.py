@@ -1,5 +1,6 @@
 """What `check` says about a version: its design, its exposure, and what weakens it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -186,10 +187,35 @@ class Overview:
             )
         if not (study.items.show or study.items.text or study.items.picture):
             yield "Participants see nothing of an item. Name columns under [items.show]."
+        yield from self._wording()
         if not study.items.reviewed:
             yield (
                 "The items are not marked as reviewed, so the study can be previewed and "
                 "simulated but not go live. Read them, then set `reviewed = true`."
+            )
+
+    def _wording(self) -> Iterator[str]:
+        """Point out what participants are told in two places, and differently."""
+        study = self.version.study
+        shown = study.items.show if study.items else {}
+        explains = any(each.features for arm in study.conditions for each in arm)
+        if explains and (
+            twice := [
+                f'"{shown[column]}" and "{feature.name}"'
+                for column, feature in study.features.items()
+                if feature.name and shown.get(column, feature.name) != feature.name
+            ]
+        ):
+            yield (
+                f"Participants see one column under two names: {listed(twice, 3)}. Give it the "
+                "same under [items.show] and [features]."
+            )
+        stated = re.findall(r"(\d+(?:\.\d+)?)\s+minutes", self.version.texts.get("consent", ""))
+        minutes = study.recruiting.estimated_minutes
+        if stated and minutes and minutes not in map(float, stated):
+            yield (
+                f"consent.md says {stated[0]} minutes, but recruiting.estimated_minutes is "
+                f"{minutes:g}. Make them agree."
             )
 
     def betrayal(self, kind: str) -> tuple[str, str] | None:

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from uuid import uuid4
 
 from study.errors import InputError
 
@@ -15,14 +14,3 @@ def inside(folder: Path, name: str, place: str) -> Path:
             f"{place}: {name!r} is outside {folder.resolve()}. Copy it into that folder."
         )
     return path
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a file in one step, so that another process never reads half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid4().hex}.draft")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -7,9 +7,8 @@ from pydantic import JsonValue, ValidationError
 
 from stimuli.advisers import Measures, ModelAdviser, ReasonsByVerdict, Verdict
 from stimuli.build import ESTIMATOR_FILE
-from stimuli.choosing import Chooser, explained
+from stimuli.choosing import Chooser, explained, shows_geotrust
 from stimuli.items import ItemTable
-from stimuli.models import Fitted, share
 from stimuli.paths import inside
 from study.design import items_needed
 from study.errors import InputError
@@ -45,16 +44,6 @@ def row_keys(items: ItemTable) -> list[str]:
     return [fingerprint(sorted(row)) for row in zip(*columns, strict=True)]
 
 
-def estimator_adviser(fitted: Fitted, name: str) -> ModelAdviser:
-    right = fitted.predict(fitted.items.matrix) == fitted.items.truths
-    return ModelAdviser(fitted, {"estimator": name, "supplied_accuracy": share(right)})
-
-
-def uses_geotrust(items: ItemTable) -> bool:
-    shown = any(each.show_geotrust for arm in items.study.conditions for each in arm)
-    return shown or items.settings.choose == "hardest"
-
-
 def record(items: ItemTable, adviser: ModelAdviser, explainers: Sequence[str] = ()) -> bytes:
     """Return the advice on the rows that the design will choose, and on some more."""
     study, chooser = items.study, Chooser(items, adviser)
@@ -65,7 +54,12 @@ def record(items: ItemTable, adviser: ModelAdviser, explainers: Sequence[str] = 
     rows = [row for pool in chooser.pools.values() for row in pool.rows[: pool.tried]]
     names = sorted({each.explainer for each in explained(study)} | set(explainers))
     reasons = {name: adviser.explain(name, rows) for name in names}
-    scores = adviser.geotrust(rows) if uses_geotrust(items) else [{}] * len(rows)
+    scores: list[Measures] = [{}] * len(rows)
+    if shows_geotrust(study):
+        scores = adviser.geotrust(rows)
+    elif items.settings.choose == "hardest":
+        # The other measures would be wrong without the training rows, which this does not need.
+        scores = [{"boundary_distance": each} for each in adviser.boundary_distances(rows)]
     keys = row_keys(items)
     advice = {
         keys[row]: {
@@ -83,6 +77,8 @@ def record(items: ItemTable, adviser: ModelAdviser, explainers: Sequence[str] = 
 
 
 class RecordedAdviser:
+    held_out = False
+
     def __init__(self, folder: Path, items: ItemTable) -> None:
         self.options = items.study.options
         try:
@@ -108,12 +104,16 @@ class RecordedAdviser:
         return found
 
     def geotrust(self, rows: list[int]) -> list[Measures]:
-        if not all(scores := [self.advice[row].geotrust or {} for row in rows]):
-            raise InputError(f"{ESTIMATOR_FILE} holds no GeoTrust measures. {AGAIN}")
-        return scores
+        return self._measures(rows, "proximity")
 
     def boundary_distances(self, rows: list[int]) -> list[float | None]:
-        return [scores["boundary_distance"] for scores in self.geotrust(rows)]
+        return [each["boundary_distance"] for each in self._measures(rows, "boundary_distance")]
+
+    def _measures(self, rows: list[int], needed: str) -> list[Measures]:
+        scores = [self.advice[row].geotrust or {} for row in rows]
+        if not all(needed in each for each in scores):
+            raise InputError(f"{ESTIMATOR_FILE} holds no GeoTrust measures. {AGAIN}")
+        return scores
 
     def provenance(self) -> dict[str, JsonValue]:
         return self.record.provenance

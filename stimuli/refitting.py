@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from stimuli.estimators import adopt
-from stimuli.items import load_items, read_items
+from stimuli.items import load_items
 from stimuli.models import Fitted, fit
 from stimuli.probing import Classifier
 from study.definition import Study
@@ -16,10 +16,15 @@ from study.stimulus import StimulusSet
 TOLERANCE = 1e-3
 
 
-def refit(study: Study, items: Path | pd.DataFrame, model: Classifier | None = None) -> Fitted:
-    """Fit the study's model to its folder or items table, or take the researcher's own."""
-    table = load_items(items, study) if isinstance(items, Path) else read_items(study, items)
-    return fit(table) if model is None else adopt(table, model)
+def refit(
+    study: Study,
+    folder: Path,
+    model: Classifier | None = None,
+    training: pd.DataFrame | None = None,
+) -> Fitted:
+    """Fit the study's model to its items, or take the researcher's own."""
+    items = load_items(folder, study)
+    return fit(items) if model is None else adopt(items, model, training)
 
 
 def stimulus_rows(fitted: Fitted, stimuli: StimulusSet) -> list[int]:

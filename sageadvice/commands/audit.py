@@ -27,4 +27,6 @@ def audit(
     done = audit(folder, out, new=new, experts=experts)
     for finding in done.tables["findings"]["finding"]:
         print(f"- {finding}")
+    if done.tables["findings"].empty:
+        print("Nothing calls for a change to the study.")
     print(f"Wrote {done.report}")

@@ -148,7 +148,16 @@ def _features(subject: Subject) -> Iterator[Finding]:
 
 
 def _seen(subject: Subject) -> Iterator[Finding]:
-    if not subject.fitted.held_out:
+    fitted = subject.fitted
+    if fitted.items.study.model.family == "estimator":
+        trained = {row.tobytes() for row in fitted.training}
+        if all(row.tobytes() in trained for row in subject.rows):
+            yield (
+                "The items are among the rows that GeoTrust measures them against, which flatters "
+                "them.",
+                "Pass the rows that your model learnt from as `training`, and use others as items.",
+            )
+    elif not fitted.held_out:
         yield (
             "The model was trained on the items, so its confidence and their GeoTrust flatter it.",
             "With enough rows, set held_out = true under [model]; or audit others with --new.",

@@ -7,11 +7,12 @@ from typing import Any
 from zipfile import is_zipfile
 
 from stimuli.build import digest
-from stimuli.paths import inside, write_whole
+from stimuli.paths import inside
 from study.definition import Study
 from study.errors import InputError
 from study.sections.deployment import Cases
 from study.version import fingerprint
+from study.writing import write_whole
 
 # Raise this when the same folder would give another file.
 FORMAT = 1

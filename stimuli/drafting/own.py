@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from stimuli.advisers import Adviser
-from stimuli.build import ESTIMATOR_FILE
+from stimuli.advisers import Adviser, ModelAdviser
+from stimuli.build import ESTIMATOR_FILE, build
 from stimuli.columns import ColumnAdviser
 from stimuli.drafting import roles
 from stimuli.drafting.draft import Draft
@@ -20,7 +20,7 @@ from stimuli.mail.rules import RULES
 from stimuli.paths import inside
 from stimuli.pictures import check_pictures
 from stimuli.probing import Classifier
-from stimuli.records import estimator_adviser, record
+from stimuli.records import record
 from study.errors import InputError
 from study.spreadsheets import write_csv
 from study.tables import find_column
@@ -60,6 +60,7 @@ def from_table(
 ) -> None:
     draft, table = table_draft(folder, name, source, label, model)
     items = read_items(draft.study(), table)
+    roles.tell_kinds(items)
     _copy_pictures(source.parent if isinstance(source, Path) else Path(), folder, items)
     _write(folder, roles.with_columns_shown(draft, items), items, model)
 
@@ -154,9 +155,12 @@ def _write(folder: Path, draft: Draft, items: ItemTable, model: OwnModel) -> Non
     own = None
     if model.estimator is not None:
         fitted = adopt(items, model.estimator, model.training)
-        supplied = own = estimator_adviser(fitted, type(model.estimator).__name__)
-    draft, items = sized(draft, items, supplied)
+        supplied = own = ModelAdviser(fitted, type(model.estimator).__name__)
+    draft, items, adviser = sized(draft, items, supplied)
     if own:
         (folder / ESTIMATOR_FILE).write_bytes(record(items, own))
     for file, text in draft.files().items():
         (folder / file).write_text(text, encoding="utf-8")
+    # Supplied advice is quick to read, and a build reads it from the files just written.
+    if not supplied:
+        build(folder, items.study, adviser)

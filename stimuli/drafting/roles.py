@@ -26,6 +26,8 @@ NAMES_ROWS = re.compile(
     r"(?i:(.*[ _.-])?(id|no\.?|nr|number|code|key|#)|index|row.?(names?)?|unnamed.*)"
     r"|.*(ID|[a-z]Id|[a-z]No|[a-z]Number)|(?i:(case|user|patient|subject|customer|record)id)"
 )
+DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ T]\d.*)?"
+KINDS = {"number": "numbers", "yes_no": "yes or no", "category": "categories", "words": "words"}
 
 tell = logging.getLogger("sageadvice").info
 
@@ -83,6 +85,7 @@ def with_roles(draft: Draft, table: pd.DataFrame, features: Sequence[str] | None
         for role, reason in {
             "counter": "only numbers the rows",
             "name": "seldom repeats a value",
+            "date": "holds dates",
             "empty": "is empty",
         }.items():
             for name in roles.get(role, [])[:10]:
@@ -107,13 +110,15 @@ def _role(table: pd.DataFrame, column: str) -> str:
     distinct = cells.nunique()
     if distinct == 0:
         return "empty"
+    texts = cells.astype("str")
+    if texts.str.fullmatch(DATE).mean() > 0.9:
+        return "date"
     if holds_numbers(table, column):
         values = next(learn_column(table, column, "number"))[1]
         if numbers_rows(values):
             return "counter"
         serial = distinct * 2 > len(cells) and (values % 1 == 0).all()
         return "name" if serial and NAMES_ROWS.fullmatch(column) else "feature"
-    texts = cells.astype("str")
     if texts.str.lower().str.endswith(SUFFIXES).mean() > 0.5:
         return "picture"
     if distinct <= MOST_CATEGORIES and distinct * 2 <= len(cells):
@@ -143,6 +148,12 @@ def with_weights_side(draft: Draft, table: pd.DataFrame) -> Draft:
     best = max(drafts, key=lambda each: ColumnAdviser(read_items(each.study(), table)).support)
     tell('Positive weights are read as support for "%s".', best.model["weights_toward"])
     return best
+
+
+def tell_kinds(items: ItemTable) -> None:
+    for kind, words in KINDS.items():
+        if names := dict.fromkeys(c.source for c in items.encoding.columns if c.kind == kind):
+            tell("Read as %s: %s.", words, listed(map(repr, names)))
 
 
 def with_columns_shown(draft: Draft, items: ItemTable) -> Draft:

@@ -17,7 +17,9 @@ SIZES = [(24, "3/4"), (16, "3/4"), (8, "3/4"), (4, "1/2")]
 MOST_TRIALS = 48
 
 
-def sized(draft: Draft, items: ItemTable, supplied: Adviser | None) -> tuple[Draft, ItemTable]:
+def sized(
+    draft: Draft, items: ItemTable, supplied: Adviser | None
+) -> tuple[Draft, ItemTable, Adviser]:
     """Try designs, best first, by choosing their items as a build will."""
     fitted: dict[bool | None, Adviser] = {}
     shortfall = ""
@@ -26,9 +28,10 @@ def sized(draft: Draft, items: ItemTable, supplied: Adviser | None) -> tuple[Dra
         tried = replace(items, study=study, settings=items_of(study))
         held_out = study.model.held_out
         if not supplied and held_out not in fitted:
-            fitted[held_out] = ModelAdviser(fit(tried), {})
+            fitted[held_out] = ModelAdviser(fit(tried))
+        adviser = supplied or fitted[held_out]
         try:
-            Chooser(tried, supplied or fitted[held_out]).choose()
+            Chooser(tried, adviser).choose()
         except TooFewItems as error:
             shortfall = str(error).splitlines()[0].partition(" Add items")[0]
             continue
@@ -37,7 +40,7 @@ def sized(draft: Draft, items: ItemTable, supplied: Adviser | None) -> tuple[Dra
                 "These items supply only wrong advice that its own explanation contradicts. "
                 "More items or features would allow a kind that does not give itself away."
             )
-        return candidate, tried
+        return candidate, tried, adviser
     raise InputError(
         f"There are too few items for even the smallest study. {shortfall} "
         "Add items, or columns that tell them apart."

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 from typer.testing import CliRunner
 
 import sageadvice
@@ -116,6 +117,17 @@ def test_a_model_that_is_slow_to_ask_is_sampled_and_the_report_says_so(
     assert "shapley_effects: skipped, since the model compares each row" in report
 
 
+def test_an_estimators_items_are_measured_against_its_own_training_rows(tmp_path):
+    training = pd.DataFrame({"size": np.linspace(-1, 1, 60)})
+    model = DecisionTreeClassifier().fit(training, np.where(training["size"] > 0, "big", "small"))
+    items = 2 * np.sign(training) + training
+    items["label"] = model.predict(items)
+    folder = sageadvice.init(tmp_path / "study", table=items, label="label", model=model)
+    tables = sageadvice.audit(folder, tmp_path / "out", model=model, training=training).tables
+    assert (tables["trust"]["extrapolation"] > 0.5).all()
+    assert not tables["findings"]["finding"].str.contains("flatter").any()
+
+
 def test_a_deployment_study_has_nothing_to_audit(tmp_path):
     sageadvice.init(tmp_path / "study", template="deployment")
     with pytest.raises(sageadvice.InputError, match="is a deployment study"):
@@ -143,3 +155,4 @@ def test_a_deployment_study_has_nothing_to_audit(tmp_path):
 def test_other_columns_and_unknown_items_are_named(study, tmp_path, option, table, message):
     with pytest.raises(sageadvice.InputError, match=message):
         sageadvice.audit(study[0], tmp_path, **{option: pd.DataFrame(table)})
+    assert not list(tmp_path.iterdir())

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -11,7 +12,7 @@ from sklearn.datasets import load_wine
 import sageadvice
 from sageadvice import InputError
 from study.folder import load_study
-from tests.own_items import FEATURES, loans, write_study
+from tests.own_items import FEATURES, edit, loans, write_study
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +79,27 @@ def test_a_table_runs_at_once_and_its_odd_columns_are_pointed_out(tmp_path, capl
     assert list(study.features) == [*FEATURES, "closed"]
     assert "closed" not in study.items.show
     assert "perfectly from each of: closed" in " ".join(overview.findings())
+
+
+def test_init_says_what_it_guessed_and_leaves_the_stimuli_that_a_build_gives(tmp_path, caplog):
+    table = loans(60).assign(day=[f"2024-03-{n % 9 + 1:02}" for n in range(60)])
+    with caplog.at_level("INFO", "sageadvice"):
+        sageadvice.init(tmp_path, table=table, label="label", model="decision_tree")
+        assert "'day' holds dates" in caplog.text
+        assert "Read as categories: 'region'." in caplog.text
+        caplog.clear()
+        first = sageadvice.check(tmp_path).version
+        assert "Fitting" not in caplog.text
+    shutil.rmtree(tmp_path / "build")
+    assert sageadvice.check(tmp_path).version.stimuli == first.stimuli
+
+    def findings():
+        return " ".join(sageadvice.check(tmp_path).findings())
+
+    assert not re.search("two names|consent.md", findings())
+    edit(tmp_path, 'name = "Debt"', 'name = "Sum owed"')
+    edit(tmp_path, "estimated_minutes = ", "estimated_minutes = 2")
+    assert re.search('two names: "Debt" and "Sum owed".*consent.md says', findings())
 
 
 def test_an_id_is_neither_learnt_from_nor_shown_but_grades_are(tmp_path):

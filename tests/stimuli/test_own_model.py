@@ -122,3 +122,15 @@ def test_doubtful_columns_are_refused(tmp_path, settings, message):
         built(
             tmp_path, with_advice("Repaid")[0], model=model, features={name: {} for name in NUMBERS}
         )
+
+
+def test_geotrust_is_never_shown_without_the_training_rows(tmp_path):
+    table, features = loans(60), {name: {} for name in NUMBERS}
+    write_study(tmp_path, table, {"choose": "hardest"}, features=features)
+    sageadvice.use_model(tmp_path, forest(table))
+    assert len(build_version(tmp_path)[0].stimuli.items) == 8
+    edit(tmp_path, "[trial]", "[trial]\nshow_geotrust = true")
+    with pytest.raises(InputError, match="holds no GeoTrust"):
+        build_version(tmp_path)
+    with pytest.raises(InputError, match="Pass `training`"):
+        sageadvice.use_model(tmp_path, forest(table))
