@@ -1,7 +1,9 @@
 """Pydantic's errors, reworded for someone who is editing a TOML file."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -32,8 +34,7 @@ def remedy(model: type[BaseModel], path: Sequence[str | int], error: ErrorDetail
     kind, context = error["type"], error.get("ctx", {})
     given = json.dumps(error["input"], default=str, ensure_ascii=False)[:60]
     if kind == "extra_forbidden":
-        known = list(schema_at(model, path[:-1]).get("properties", {}))
-        return f"this setting is unknown. {suggest(str(path[-1]), known)}"
+        return unknown_setting(model, path)
     if kind == "missing":
         return f"this is missing. Add it. {schema_at(model, path).get('description', '')}".strip()
     if kind == "literal_error":
@@ -42,7 +43,7 @@ def remedy(model: type[BaseModel], path: Sequence[str | int], error: ErrorDetail
         message = str(context["error"])
         return message if message.endswith((".", "?")) else f"{message}."
     if kind == "string_pattern_mismatch":
-        return f"{given} cannot be a name. Start with a letter; use letters, digits and _."
+        return f"{given} cannot be a name. Use up to 40 letters, digits and _, a letter first."
     if kind in ("too_short", "too_long"):
         low = kind == "too_short"
         bound = f"least {context['min_length']}" if low else f"most {context['max_length']}"
@@ -54,8 +55,30 @@ def remedy(model: type[BaseModel], path: Sequence[str | int], error: ErrorDetail
     return f"{given} does not fit here. {error['msg'].replace('Input', 'It')}."
 
 
+def unknown_setting(model: type[BaseModel], path: Sequence[str | int]) -> str:
+    """TOML files a line under the heading above it, so settings often land in the wrong place."""
+    name, known = str(path[-1]), list(schema_at(model, path[:-1]).get("properties", {}))
+    if not (homes := list(homes_of(model, name, []))):
+        return f"this setting is unknown. {suggest(name, known)}"
+    moved = f"this setting belongs {' or '.join(homes)}. Move it there."
+    return f"{moved} {suggest(name, known)}" if get_close_matches(name, known) else moved
+
+
+def homes_of(model: type[BaseModel], name: str, path: list[str]) -> Iterator[str]:
+    settings = schema_at(model, path).get("properties", {})
+    if name in settings:
+        yield f"under [{'.'.join(path)}]" if path else "at the top, before any [heading]"
+    for section in settings:
+        yield from homes_of(model, name, [*path, section])
+
+
+@cache
+def schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    return model.model_json_schema()
+
+
 def schema_at(model: type[BaseModel], path: Sequence[str | int]) -> dict[str, Any]:
-    root = model.model_json_schema()
+    root = schema_of(model)
 
     def opened(node: dict[str, Any]) -> dict[str, Any]:
         inner = node.get("anyOf", [node])[0]

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from contextlib import suppress
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from study.rules import problems
 STUDY_FILE = "study.toml"
 TEXTS = ("consent", "instructions", "debrief")
 MAX_FILE_BYTES = 2_000_000
+MOST_PROBLEMS = 100
 
 Folder = str | PathLike[str]
 
@@ -25,16 +27,28 @@ def load_study(folder: Path) -> Study:
     """Read `study.toml`, or raise one InputError that lists everything wrong with the folder."""
     study, found = validated(study_file(folder))
     if study:
-        found += problems(study)
+        found += islice(problems(study), 10 * MOST_PROBLEMS)  # some are repeats
     lines = [f"{STUDY_FILE}: {place}: {problem}" for place, problem in dict.fromkeys(found)]
     for name in TEXTS:
         optional = name == "instructions" and (study is None or study.items is None)
-        if not optional and not (folder / f"{name}.md").is_file():
-            lines.append(f"{name}.md: this file is missing. Write the {name} in it, as Markdown.")
+        lines += text_problems(folder / f"{name}.md", optional)
     if lines or study is None:
         count = "1 problem" if len(lines) == 1 else f"{len(lines)} problems"
-        raise InputError("\n".join([f"{folder} has {count}.", *lines]))
+        if len(lines) > MOST_PROBLEMS:
+            count = f"over {MOST_PROBLEMS} problems. These are the first"
+        raise InputError("\n".join([f"{folder} has {count}.", *lines[:MOST_PROBLEMS]]))
     return study
+
+
+def text_problems(path: Path, optional: bool) -> list[str]:
+    try:
+        lack = "missing" if not path.is_file() else "" if read_text(path).strip() else "empty"
+    except InputError as error:
+        return [str(error)]
+    # Empty instructions are a way to have none, but nobody can agree to an empty form.
+    if not lack or optional or (lack, path.stem) == ("empty", "instructions"):
+        return []
+    return [f"{path.name}: this file is {lack}. Write the {path.stem} in it, as Markdown."]
 
 
 def study_name(folder: Path) -> str:
@@ -56,7 +70,7 @@ def validated(written: dict[str, Any]) -> tuple[Study | None, list[tuple[str, st
         return Study.model_validate(written), []
     except ValidationError as invalid:
         errors = invalid.errors()
-    found = [complaint(Study, error) for error in errors]
+    found = [complaint(Study, error) for error in errors[: MOST_PROBLEMS + 1]]
     # With the faulty settings at their defaults, the rules can still check the rest.
     for error in errors:
         *parents, key = error["loc"]
@@ -80,7 +94,7 @@ def load_texts(folder: Path) -> dict[str, str]:
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path)
     # tomllib's time and memory grow with the square of a name's parts.
-    if re.search(r"""(\. *[\w"'-]++ *){100}""", text):
+    if re.search(r"""(\.[ \t]*[\w"'-]++[ \t]*){100}""", text):
         raise InputError(f"{path}: a name is nested a hundred dots deep. Shorten it.")
     try:
         return tomllib.loads(text)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from math import ceil, sqrt
 from typing import NamedTuple
-from urllib.parse import parse_qs, quote, urlsplit
+from urllib.parse import quote, unquote
 
 from study.definition import Problems, Study
 from study.errors import InputError
@@ -111,9 +111,9 @@ def exit_for(
     url = written.replace("{id}", person)
     if recruiting.recruiter == "sona":
         url = re.sub(r"(?<=[?&]survey_code=)[^&#]*", person, url)
-    in_url = parse_qs(urlsplit(url).query).get("cc", [None])[0] if code_url else None
+    code = re.search(r"[?&]cc=([^&#]+)", url) if code_url else None
     # Should the redirect fail, a finisher still has something to show for their work.
-    return Exit(in_url or fallback, url)
+    return Exit(unquote(code[1]) if code else fallback, url)
 
 
 def problems(study: Study) -> Problems:

@@ -12,7 +12,7 @@ from study.sections import Section, Text, distinct
 def compiles(pattern: str) -> str:
     try:
         re.compile(pattern)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"this is not a regular expression: {error}. Correct it") from None
     return pattern
 

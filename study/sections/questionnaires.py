@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 from typing import Annotated, Any, Literal, Self
 
@@ -16,6 +17,11 @@ AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agre
 
 Options = Annotated[list[Text], AfterValidator(distinct)]
 Reply = str | int | float | None
+
+
+@cache
+def bundled_scales() -> dict[str, Any]:
+    return tomllib.loads(files("study").joinpath("scales.toml").read_text(encoding="utf-8"))
 
 
 class Question(Section):
@@ -78,13 +84,15 @@ class Questionnaire(Section):
         """Spell a bundled scale out, so that each version keeps the wording it was run with."""
         if not isinstance(written, dict) or not written.get("scale") or "questions" in written:
             return written
-        scales = tomllib.loads(files("study").joinpath("scales.toml").read_text(encoding="utf-8"))
-        name = str(written["scale"])
+        scales, name = bundled_scales(), str(written["scale"])
         if name not in scales:
             raise ValueError(f'the scale "{name}" is unknown. {suggest(name, list(scales))}')
-        for question in scales[name]["questions"].values():
-            question["text"] = question["text"].replace("[tool]", str(written.get("tool", "model")))
-        return scales[name] | written
+        tool = str(written.get("tool", "model"))
+        questions = {
+            key: question | {"text": question["text"].replace("[tool]", tool)}
+            for key, question in scales[name]["questions"].items()
+        }
+        return scales[name] | written | {"questions": questions}
 
     @model_validator(mode="after")
     def has_items_to_score(self) -> Self:

@@ -1,14 +1,25 @@
+import re
 import shutil
+import tomllib
+from contextlib import suppress
+from copy import deepcopy
+from datetime import date
 from importlib.resources import files
+from random import Random
 
 import pytest
 import tomlkit
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from pydantic import BaseModel
 
+from study.definition import Study
 from study.errors import InputError
 from study.folder import load_study, study_name
-from tests.made_up import spam_settings
+from study.plan import make_plan
+from study.version import Version
+from tests.made_up import made_up_version, spam_settings
+from tests.stored.make import STUDY
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +92,7 @@ def test_a_half_edited_file_still_names_its_study(folder):
         (b"a." * 50_000 + b"a = 1", "dots deep"),
         (b"#" * 3_000_000, "over 2 MB"),
     ],
-    ids=["syntax", "encoding", "nesting", "dots", "digits", "size"],
+    ids=["syntax", "encoding", "nesting", "digits", "dots", "size"],
 )
 def test_an_unreadable_file_names_the_cause(folder, content, cause):
     (folder / "study.toml").write_bytes(content)
@@ -97,27 +108,110 @@ def test_a_file_saved_by_notepad_reads_the_same(folder):
     assert load_study(folder).model_dump() == clean
 
 
-def places(section, path=()):
-    for key, value in section.items():
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        ({"procedure": {"blocks": ["visualisation"]}}, "Did you mean visualization?"),
+        ({"recruiting": {"bonus": 0.01}}, "recruiting.bonus: this setting belongs under [trial]."),
+        ({"procedure": {"seed": 3}}, "belongs at the top"),
+        ({"cleaning": {"max_catch_missed": 10**10}}, "less than or equal to 10000"),
+    ],
+)
+def test_one_mistake_gets_one_remedy(folder, edit, words):
+    [line] = complaints(folder, spam_settings() | edit)
+    assert words in line
+
+
+@pytest.mark.parametrize(
+    ("name", "page", "words"),
+    [
+        ("mine", {"scale": "trust", "questions": {"a": {"text": "A"}}}, "would not be asked"),
+        ("mine", {"questions": {"age": {"text": "Age?", "minimum": 18}}}, 'kind = "number"'),
+        ("mine", {"questions": {"a": {"text": "A", "kind": "text", "options": [1, 2]}}}, "choice"),
+        ("comprehension_1", {"scale": "trust"}, "already uses this name"),
+    ],
+)
+def test_a_questionnaire_asks_what_was_written_or_is_refused(folder, name, page, words):
+    written = spam_settings()
+    written["questionnaires"][name] = page
+    [line] = complaints(folder, written)
+    assert f"questionnaires.{name}" in line and words in line
+
+
+def test_a_flood_of_mistakes_is_cut_short(folder):
+    lines = complaints(folder, spam_settings() | {f"key{n}": 1 for n in range(150)})
+    assert len(lines) == 100
+
+
+def test_unusable_texts_are_listed_with_the_other_mistakes(folder, tmp_path):
+    folder = shutil.copytree(folder, tmp_path / "spam")
+    (folder / "consent.md").write_bytes(b"\r\n")
+    (folder / "debrief.md").write_bytes("Désolé".encode("cp1252"))
+    seed, consent, debrief = complaints(folder, spam_settings() | {"seed": -1})
+    assert "seed" in seed and "this file is empty" in consent and "UTF-8" in debrief
+
+
+EVERY_SECTION = tomllib.loads(STUDY) | {
+    "recruiting": {"recruiter": "prolific", "endings": {"completed": "C0DE"}},
+    "analyses": {"a": {"outcome": "correct", "between": ["timing"]}},
+    "simulation": {"effects": [{"when": {"timing": "on_request"}}], "scores": {"trust": {}}},
+    "deployment": {
+        "cases": {"file": "c", "options": [1, 2], "text": "t", "evidence": {"e": {"pattern": "a"}}}
+    },
+    "words": {"next": "On"},
+}
+ODD = [0, 1, -1, 10**30, 1.5, float("nan"), True, date(2020, 1, 1), "", "x", "1/0", "1e999999999"]
+ODD += ["https://[x", "a{99999999999999}", [], [1], ["x"], [[]], {}, {"x": 1}, {"x": {}}, None]
+
+
+def places(node, path=()):
+    """Yield every setting, written or not, and those of one entry of each table or list."""
+    if isinstance(node, dict):
+        inner = list(node.items())[-1:]
+    else:
+        inner = enumerate(node[:1]) if isinstance(node, list) else node
+    for key, value in inner:
         yield (*path, key)
-        if isinstance(value, dict):
+        if isinstance(value, BaseModel | dict | list):
             yield from places(value, (*path, key))
 
 
-ODD = [0, -1, 10**15, 1.5, float("nan"), True, "", "1/0", "1e999999999", "x", [], [1], {}, {"x": 1}]
+def edited(*edits):
+    written = deepcopy(EVERY_SECTION)
+    for (*parents, last), value in edits:
+        with suppress(LookupError, TypeError, AttributeError):  # an earlier edit took the place
+            section = written
+            for key in parents:
+                section = section[key] if isinstance(key, int) else section.setdefault(key, {})
+            section[last] = deepcopy(value)
+            if value is None:
+                del section[last]
+    return written
 
 
-@settings(max_examples=150)
-@given(st.sampled_from(list(places(spam_settings()))), st.sampled_from([None, *ODD]))
-def test_any_edit_loads_or_is_explained(folder, path, value):
-    section = written = spam_settings()
-    for key in path[:-1]:
-        section = section[key]
-    section[path[-1]] = value
-    if value is None:
-        del section[path[-1]]
+EDITS = st.tuples(st.sampled_from(list(places(Study(**EVERY_SECTION)))), st.sampled_from(ODD))
+
+
+@settings(max_examples=250)
+@given(st.lists(EDITS, min_size=1, max_size=2))
+@example([(("recruiting", "endings", "completed"), "https://[x")])
+@example([(("deployment", "cases", "evidence", "e", "pattern"), "a{99999999999999}")])
+def test_any_edit_is_explained_or_gives_a_study_that_can_be_stored_and_run(folder, edits):
+    written = edited(*edits)
     (folder / "study.toml").write_text(tomlkit.dumps(written), encoding="utf-8")
     try:
-        assert load_study(folder).name
+        load_study(folder)
     except InputError as error:
-        assert all(line.startswith("study.toml: ") for line in str(error).splitlines()[1:])
+        heading, *lines = str(error).splitlines()
+        assert "problem" in heading
+        assert lines and all(re.fullmatch(r"study\.toml: \S.*: .+[.?]", line) for line in lines)
+    else:
+        version = made_up_version(written)
+        stored = Version.model_validate_json(version.model_dump_json())
+        assert stored.design == version.design
+        assert make_plan(stored, 0, 0, Random(1)) == make_plan(version, 0, 0, Random(1))
+
+
+def test_the_study_that_is_edited_at_random_starts_out_valid(folder):
+    (folder / "study.toml").write_text(tomlkit.dumps(edited()), encoding="utf-8")
+    assert load_study(folder).deployment
