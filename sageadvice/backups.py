@@ -6,7 +6,7 @@ from pathlib import Path
 from sageadvice.opening import stored_study
 from study.folder import Folder, study_name
 from study.store.backup import back_up, restore_into
-from study.store.database import database_url
+from study.store.database import database_url, shown
 
 
 def backup(folder: Folder, out: Folder, *, database: str | None = None) -> dict[str, int]:
@@ -21,5 +21,5 @@ def backup(folder: Folder, out: Folder, *, database: str | None = None) -> dict[
 def restore(folder: Folder, file: Folder, *, database: str | None = None) -> dict[str, int]:
     """Fill a new or empty database, SQLite or PostgreSQL, from a backup of either."""
     url = database_url(Path(folder), database)
-    logging.getLogger("sageadvice").info("Restoring into %s", url)
+    logging.getLogger("sageadvice").info("Restoring into %s", shown(url))
     return restore_into(url, Path(file), study_name(Path(folder)))

@@ -33,6 +33,7 @@ STATUSES = [
 ]
 NO_VALUE = ["CONSENT_REVOKED", "DATA_EXPIRED"]
 ID_COLUMNS = ("Participant id", "PROLIFIC_PID")
+PROLIFIC_ID = re.compile(r"[0-9A-Fa-f]{24}")
 COLUMNS = ["finding", "recruiter_id", "participant", "status", "prolific_status"]
 
 
@@ -105,7 +106,7 @@ def one_each(table: pd.DataFrame) -> pd.DataFrame:
     if ids.isna().any():
         raise InputError(f"the participant ID is blank in {name_rows(ids, ids.isna())}.")
     # Prolific's IDs are lower-case hexadecimal, whatever a spreadsheet has made of them.
-    ids = ids.map(lambda id: id.lower() if re.fullmatch(r"[0-9A-Fa-f]{24}", id) else id)
+    ids = ids.map(lambda id: id.lower() if PROLIFIC_ID.fullmatch(id) else id)
     written = identifiers(table, "Status").astype("str").fillna("")
     statuses = written.map(lambda status: " ".join(re.findall("[A-Z]+", status.upper())))
     if (unknown := ~statuses.isin(STATUSES)).any():
@@ -136,8 +137,10 @@ def demographics(
 ) -> pd.DataFrame:
     names = {id: name_of(person) for id, person in matched.items() if person.status not in ERASED}
     kept = submissions["id"][submissions["id"].isin(names)]
-    identifying = columns_called(table, *ID_COLUMNS, "Submission id", "participant")
-    joined = table.loc[kept.index].drop(columns=identifying)
+    # This file gets shared with the export. A code is as good as pay, and a link can hold an ID.
+    private = columns_called(table, *ID_COLUMNS, "Submission id", "participant", "Completion code")
+    private += [name for name in table if table[name].astype("str").str.contains(PROLIFIC_ID).any()]
+    joined = table.loc[kept.index].drop(columns=private)
     joined = joined.mask(joined.map(lambda cell: str(cell).upper() in NO_VALUE))
     joined.insert(0, "participant", kept.map(names))
     return joined.sort_values("participant").reset_index(drop=True)

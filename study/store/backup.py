@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import URL, Connection, func, select
 
 from study.errors import InputError, listed
-from study.store.database import Database
+from study.store.database import Database, refuse_newer
 from study.store.schema import answers, metadata, participants, sign_ins, studies
 from study.writing import drafting
 
@@ -71,6 +71,8 @@ def restore_into(url: URL, file: Path, study: str) -> dict[str, int]:
 def require_backup(draft: Path, file: Path, study: str) -> None:
     try:
         with closing(sqlite3.connect(draft)) as connection:
+            for (revision,) in connection.execute("SELECT * FROM alembic_version").fetchall():
+                refuse_newer(revision, str(file))
             whole = connection.execute("PRAGMA integrity_check").fetchone() == ("ok",)
             names = [name for (name,) in connection.execute("SELECT name FROM studies")]
     except sqlite3.DatabaseError:

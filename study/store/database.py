@@ -37,11 +37,21 @@ def database_url(folder: Path | None, given: str | None = None) -> URL:
         url = make_url(written)
     except (exc.ArgumentError, ValueError):
         raise InputError(f"The database URL cannot be read. {forms}") from None
+    if "@" in (url.host or ""):
+        raise InputError("The database URL has two @ signs. Write the one in the password as %40.")
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-        raise InputError(f"Answers cannot be kept in {url}. {forms}")
+        raise InputError(f"Answers cannot be kept in {shown(url)}. {forms}")
     return url.set(database=str(Path(url.database or "").resolve()))
+
+
+def shown(url: URL) -> str:
+    """Name a database without its password, wherever in the URL that is."""
+    if url.get_backend_name() == "sqlite":
+        return url.database or "memory"
+    plain = url.set(drivername=url.get_backend_name())
+    return str(plain.difference_update_query([key for key in url.query if "password" in key]))
 
 
 class Database:
@@ -50,7 +60,7 @@ class Database:
     def __init__(self, url: URL, *, create: bool = False) -> None:
         self.url = url
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        self.name = str(url.database if self.is_sqlite else url.set(drivername="postgresql"))
+        self.name = shown(url)
         if self.is_sqlite:
             self.require_file(create)
         self.engine = create_engine(
@@ -130,11 +140,8 @@ class Database:
                 found = connection.exec_driver_sql("SELECT * FROM alembic_version").scalar()
         if found is None and not create:
             raise InputError(f"The database {self.name} holds no studies. Is it the right one?")
-        if found is not None and found > REVISION:
-            raise InputError(
-                f"The database {self.name} was written by a newer sageadvice, and was left "
-                "untouched. Upgrade sageadvice to open it."
-            )
+        if found is not None:
+            refuse_newer(found, self.name)
         if self.is_sqlite:
             with self.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
@@ -152,6 +159,14 @@ class Database:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             upgrade(config, "head")
+
+
+def refuse_newer(revision: str, name: str) -> None:
+    if revision > REVISION:
+        raise InputError(
+            f"The database {name} was written by a newer sageadvice, and was left "
+            "untouched. Upgrade sageadvice to open it."
+        )
 
 
 def make_durable(connection: sqlite3.Connection, _: object) -> None:

@@ -1,4 +1,8 @@
+import shutil
+import sqlite3
+from contextlib import closing
 from itertools import count
+from pathlib import Path
 from threading import Event, Thread
 
 import pytest
@@ -91,4 +95,16 @@ def test_a_damaged_or_foreign_backup_starts_no_database(tmp_path):
         file.write_bytes(content)
         with pytest.raises(sageadvice.InputError, match="damaged, or is not a backup"):
             sageadvice.restore(tmp_path, file)
+    assert not (tmp_path / "data").exists()
+
+
+def test_a_backup_from_a_newer_version_is_refused_by_its_own_name(tmp_path):
+    file = shutil.copy(
+        Path(__file__).parents[1] / "stored/format-1/study/data/study.sqlite", tmp_path
+    )
+    with closing(sqlite3.connect(file)) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    (tmp_path / "study.toml").write_text('name = "stored"', encoding="utf-8")
+    with pytest.raises(sageadvice.InputError, match=r"study\.sqlite was written by a newer"):
+        sageadvice.restore(tmp_path, file)
     assert not (tmp_path / "data").exists()

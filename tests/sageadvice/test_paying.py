@@ -145,6 +145,17 @@ def test_the_demographic_export_is_joined(tmp_path, text):
     }
 
 
+def test_the_joined_demographics_hold_no_code_and_no_id(tmp_path):
+    id = "5f3a9c0000aabbccddee0011"
+    with Field(f"sqlite:///{tmp_path}/study.sqlite", tmp_path) as field:
+        field.person(id)
+    rows = f"Participant id,Status,Completion code,URL,Age\n{id},APPROVED,C0DE,/?pid={id},31\n"
+    (tmp_path / "prolific.csv").write_text(rows, encoding="utf-8")
+    sageadvice.reconcile(tmp_path, tmp_path / "prolific.csv", tmp_path, database=field.url)
+    joined = (tmp_path / "participant-demographics.csv").read_text(encoding="utf-8")
+    assert joined.split() == ["participant,Status,Age", "P0001,APPROVED,31"]
+
+
 def test_the_commands(tmp_path, cli):
     with Field(f"sqlite:///{tmp_path}/data/study.sqlite", tmp_path) as field:
         field.person("someone")

@@ -8,6 +8,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import sageadvice
+from sageadvice.opening import stored_study
+from study.store.fieldwork import numbered_version, version_history
 
 FORMATS = sorted(study.parent for study in Path(__file__).parent.glob("*/study"))
 
@@ -30,7 +32,18 @@ def test_the_database_exports_the_same_tables(stored):
     for name in ("trials.csv", "participants.csv", "answers.csv"):
         then, now = as_written(stored / "export" / name), as_written(stored / "again" / name)
         assert len(then) >= 12
-        assert_frame_equal(now[then.columns], then)
+        assert_frame_equal(now[then.columns], then)  # a later version may add columns
+    then, now = (as_written(stored / out / "codebook.csv") for out in ("export", "again"))
+    kept = ["table", "name", "type", "values"]
+    assert len(then[kept].merge(now[kept])) == len(then)
+
+
+def test_stored_versions_keep_their_quotas(stored):
+    """Places are counted by this fingerprint, so a change to it would empty them mid-study."""
+    with stored_study(stored / "study", None) as study:
+        then = {row.number: row.design for row in version_history(study)}
+        assert len(then) == 2
+        assert {number: numbered_version(study, number).design for number in then} == then
 
 
 def test_the_folder_still_builds_and_takes_more_people(stored):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import event, func, select
+from sqlalchemy import event, func, inspect, select
 
 from study.answers import Answer
 from study.errors import InputError
@@ -245,21 +245,36 @@ def test_a_missing_database_is_an_error_and_is_not_made(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_newer_database_is_refused_untouched(tmp_path):
-    url = database_url(tmp_path)
-    Database(url, create=True).close()
-    connection = sqlite3.connect(url.database)
-    with connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
-    connection.close()
-    before = Path(url.database).read_bytes()
-    with pytest.raises(InputError, match="newer sageadvice"):
-        Database(url, create=True)
-    assert Path(url.database).read_bytes() == before
+def test_a_newer_database_is_refused_untouched(any_database):
+    url = database_url(None, any_database)
+    with Database(url, create=True) as database, database.writing() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+        connection.exec_driver_sql("DROP TABLE casebooks")
+
+    def contents():
+        if database.is_sqlite:
+            return {path: path.read_bytes() for path in Path(url.database).parent.iterdir()}
+        with database, database.reading() as connection:
+            revision = connection.exec_driver_sql("SELECT * FROM alembic_version").scalar()
+            return revision, inspect(connection).get_table_names()
+
+    before = contents()
+    for create in (False, True):
+        with pytest.raises(InputError, match="newer sageadvice"):
+            Database(url, create=create)
+    assert contents() == before
 
 
-def test_an_unreachable_database_is_named_without_its_password(postgres):
-    url = f"postgresql://test:hunter2@127.0.0.1:{postgres.port}/absent"
-    with pytest.raises(Unavailable, match="absent") as error:
-        Database(database_url(None, url))
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        ("postgresql://test:hunter2@{host}/absent", "absent"),
+        ("postgresql://{host}/absent?user=test&password=hunter2", "absent"),
+        ("postgresql://test:my@hunter2@{host}/absent", "%40"),
+        ("mysql://{host}/absent?password=hunter2", "cannot be kept"),
+    ],
+)
+def test_a_database_that_fails_is_named_without_its_password(postgres, written, cause):
+    with pytest.raises(InputError, match=cause) as error:
+        Database(database_url(None, written.format(host=f"127.0.0.1:{postgres.port}")))
     assert "hunter2" not in str(error.value)
