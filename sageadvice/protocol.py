@@ -18,6 +18,7 @@ from study.definition import Study, named
 from study.recruiters import recruiter_of
 from study.sections.trial import TrialSettings
 from study.version import Version
+from study.words import Words
 from webapp.screens import Screens, stylesheet
 
 ADVICE = {
@@ -154,7 +155,7 @@ def _screens(version: Version, pictures: Mapping[str, bytes]) -> Markup:
 
 
 def _items(page: Document, version: Version) -> None:
-    study, stimuli = version.study, version.stimuli
+    study, stimuli, words = version.study, version.stimuli, Words(version.study.words)
     assert study.items
     page.heading("Items")
     uses = dict.fromkeys((item.id for item in stimuli.practice), "practice")
@@ -163,7 +164,7 @@ def _items(page: Document, version: Version) -> None:
         {"item": item.id, "use": uses.get(item.id, "trial"), "truth": item.truth}
         | {"model": item.prediction}
         # The space keeps a heading from replacing one of the columns before it.
-        | {f"{study.items.show[column]} ": text for column, text in item.shown.items()}
+        | {f"{study.items.show[column]} ": words.value(text) for column, text in item.shown.items()}
         | ({"text": item.text} if study.items.text else {})
         for item in stimuli.every_item
     ]

@@ -10,8 +10,8 @@ TRIAL_COLUMNS = {
     "truth": "The right answer; on a catch trial, the one that it asked for",
     "advice": "The verdict shown as the model's; blank where none was seen",
     "advice_correct": "1 if the advice was right, else 0; blank where none was seen",
-    "answer": "The final answer; blank if time ran out",
-    "correct": "1 if the final answer is right, else 0",
+    "answer": "The final answer; blank if time ran out, or they left before giving it",
+    "correct": "1 if the final answer is right, else 0; blank if they left before giving it",
     "complied": "1 if the final answer is the advice, else 0; blank without advice or an answer",
     "model_outcome": "The advice against the truth, with the first option as positive; "
     "blank without advice, or with more than two options",

@@ -20,10 +20,7 @@ def check(
     folder: StudyFolder,
     out: Annotated[
         Path | None,
-        typer.Option(
-            file_okay=False,
-            help="A folder for protocol.html: the design, screens and analysis plan.",
-        ),
+        typer.Option(help="A folder for protocol.html: the design, screens and analysis plan."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
