@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -79,12 +80,11 @@ def commands() -> Iterator[str]:
 
 
 def signature(name: str) -> str:
-    names = []
-    for each in inspect.signature(getattr(sageadvice, name)).parameters.values():
-        if each.kind is each.KEYWORD_ONLY and "*" not in names:
-            names.append("*")
-        names.append(each.name)
-    return f"sageadvice.{name}({', '.join(names)})"
+    whole = inspect.signature(getattr(sageadvice, name))
+    bare = [each.replace(annotation=each.empty) for each in whole.parameters.values()]
+    text = str(whole.replace(parameters=bare, return_annotation=whole.empty))
+    # A function as a default would print its address.
+    return f"sageadvice.{name}{re.sub(r'<[^=]*>', '...', text)}"
 
 
 def pages() -> dict[Path, str]:
