@@ -15,6 +15,8 @@ from study.errors import InputError, listed, suggest
 from study.tables.header import HEADER_WITHIN_ROWS, find_header, to_table
 from study.tables.limits import check_size
 
+_TOLD_EVERY = 25_000
+
 
 def read_excel(data: bytes, sheet: str | None) -> pd.DataFrame:
     """Read the named sheet, or else the largest visible one."""
@@ -71,6 +73,10 @@ def _rows(sheet: Any) -> list[list[str]]:
         rows.append(row)
         width = max(width, len(values))
         check_size(rows=len(rows), columns=width)
+        if len(rows) % _TOLD_EVERY == 0:
+            logging.getLogger("sageadvice").info(
+                "Read %s rows of %r", f"{len(rows):,}", sheet.title
+            )
     return rows
 
 
