@@ -104,16 +104,18 @@ def _any(*masks: Rows) -> Rows:
 
 def _matcher(texts: pd.Series) -> Callable[[list[str]], Rows]:
     """Return a test of the rows against words, in any letter case, where `*` is any text."""
-    codes, distinct = pd.factorize(texts)
+    coded = cache(lambda: pd.factorize(texts))
 
     def matches(words: list[str]) -> Rows:
-        hits = np.full(len(distinct), "*" in words)
-        globs = [re.escape(word.strip()).replace(r"\*", ".*") for word in words if word]
-        if globs and "*" not in words:
+        # A blank cell matches only "", so "*" asks that a cell is filled.
+        if "*" in words:
+            return texts.notna().to_numpy() | ("" in words)
+        codes, distinct = coded()
+        hits = np.zeros(len(distinct), dtype=bool)
+        if globs := [re.escape(word.strip()).replace(r"\*", ".*") for word in words if word]:
             # Any one of a cell's several values may match.
-            hits = np.asarray(distinct.str.contains(f"(?im)^(?:{'|'.join(globs)})$"))
-        # A blank cell's code is -1. It matches only "", so "*" asks that a cell is filled.
-        hits = np.append(hits, "" in words)
+            hits |= distinct.str.contains(f"(?im)^(?:{'|'.join(globs)})$")
+        hits = np.append(hits, "" in words)  # a blank cell's code is -1
         return hits.take(codes) if hits.any() else np.zeros(len(codes), dtype=bool)
 
     return matches
@@ -127,7 +129,11 @@ def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layo
     actions = pd.Categorical.from_codes(codes, pd.Index(ACTIONS))
     sources = layout.sources | (rule.columns.sources() if rule else {})
     read = [path for name in sources.keys() - {"action"} for path in paths_in(sources[name])]
-    cells = cells[sorted(set(read))].take(place)  # free where each row is one event
+    cells, claimed = cells[sorted(set(read))], _any(*claims.values())
+    if len(place) > np.count_nonzero(claimed):
+        cells = cells.take(place)
+    elif len(place) < len(cells):
+        cells = cells[claimed]  # far quicker than taking
     values = render(sources["event"], cells)
     for action in ("alerted", "decided"):
         if sources[_VALUES[action]] != sources["event"]:

@@ -74,6 +74,15 @@ def test_only_a_star_is_special_in_a_word():
     assert told(logs) == [("0", "viewed", "", "")]
 
 
+@pytest.mark.parametrize(
+    ("words", "cases"), [('""', "1"), ('"*"', "23"), ('["", "ada"]', "12"), ('["", "*"]', "123")]
+)
+def test_a_condition_may_ask_for_a_blank_or_a_filled_cell(words, cases):
+    rows = f"{T},1,,x,\n{T},2,ada,x,\n{T},3,bo,x,\n"
+    logs = read(HEADER + rows, f'rules = [{{action="viewed", where={{analyst={words}}}}}]')
+    assert "".join(logs.events["case"]) == cases
+
+
 def test_all_of_a_mappings_errors_come_at_once():
     write(
         "map.toml",
