@@ -14,8 +14,11 @@ def agreement(prediction: pd.Series, verdict: pd.Series, timeline: Timeline) -> 
 
 
 def vocabulary(timeline: Timeline, action: Action) -> set[str]:
-    used = timeline.of(action)["value"].unique()
-    return {timeline.values[code] for code in used if code != NONE} - {UNCERTAIN}
+    return _words(timeline.of(action), timeline)
+
+
+def _words(rows: pd.DataFrame, timeline: Timeline) -> set[str]:
+    return {timeline.values[code] for code in rows["value"].unique() if code != NONE} - {UNCERTAIN}
 
 
 def one_sided(timeline: Timeline) -> set[str]:
@@ -23,15 +26,27 @@ def one_sided(timeline: Timeline) -> set[str]:
     if len(set(timeline.values) - {UNCERTAIN}) <= 2:  # two words alone are opposites
         return set()
     predictions, verdicts = vocabulary(timeline, "alerted"), vocabulary(timeline, "decided")
-    if not (predictions and verdicts):
+    if not (predictions and verdicts) or predictions == verdicts:
         return set()
-    # A model with only two words has no third with which to abstain.
-    return verdicts - predictions if len(predictions) <= 2 else verdicts ^ predictions
+    # A word on a case that is never compared does no harm.
+    alerts, decisions, promotions = (
+        timeline.of("alerted"),
+        timeline.of("decided"),
+        timeline.of("promoted"),
+    )
+    judged = alerts["case"].isin(pd.concat([decisions["case"], promotions["case"]]))
+    raised = pd.concat([alerts["case"], promotions["case"], promotions["into"]])
+    used = _words(alerts[judged], timeline) | _words(
+        decisions[decisions["case"].isin(raised)], timeline
+    )
+    return (predictions ^ verdicts) & used
+
+
+def shares_no_word(timeline: Timeline) -> bool:
+    return vocabulary(timeline, "alerted").isdisjoint(vocabulary(timeline, "decided"))
 
 
 def unmatched(timeline: Timeline) -> set[str]:
     """Return the words that must be explained before agreement can be counted."""
     words = one_sided(timeline)
-    if words and vocabulary(timeline, "alerted").isdisjoint(vocabulary(timeline, "decided")):
-        return words
-    return words - timeline.classes
+    return words if words and shares_no_word(timeline) else words - timeline.classes

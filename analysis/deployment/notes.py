@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.deployment.agreement import one_sided, unmatched, vocabulary
+from analysis.deployment.agreement import one_sided, shares_no_word, unmatched, vocabulary
 from analysis.deployment.cases import Cases
 from analysis.deployment.timeline import Timeline, instant
 from study.errors import listed
@@ -72,11 +72,15 @@ def _joins(timeline: Timeline, cases: Cases, launch: int) -> Iterator[str]:
 def _wording(timeline: Timeline) -> Iterator[str]:
     predictions, verdicts = vocabulary(timeline, "alerted"), vocabulary(timeline, "decided")
     if words := sorted(unmatched(timeline)):
+        remedy = (
+            "Give words that mean the same under [values] in a mapping."
+            if shares_no_word(timeline)
+            else f"Under [values] in a mapping, list {listed(words, 5)} with the class that each "
+            "means, with `uncertain` if it takes no side, or as itself if it is a class."
+        )
         yield (
             f"Agreement is not counted: the model says {listed(sorted(predictions), 5)}, but "
-            f"analysts say {listed(sorted(verdicts), 5)}. Under [values] in a mapping, list "
-            f"{listed(words, 5)} with the class that each means, with `uncertain` if it takes no "
-            "side, or as a class of its own."
+            f"analysts say {listed(sorted(verdicts), 5)}. {remedy}"
         )
     elif verdicts and not predictions:
         yield "No alert has a definite prediction, so agreement with the model is unknown."

@@ -37,8 +37,8 @@ class Cells:
     previews: int = 0
 
 
-def read_cells(source: Path | pd.DataFrame, paths: Sequence[str], times: Sequence[str]) -> Cells:
-    """`times` are the paths to a record's time, which tell it from an envelope around records."""
+def read_cells(source: Path | pd.DataFrame, paths: Sequence[str], marks: Sequence[str]) -> Cells:
+    """`marks` are the paths that tell a JSON record from an envelope around records."""
     if isinstance(source, pd.DataFrame):
         return _from_table(source.set_axis(pd.RangeIndex(1, len(source) + 1)), paths, tidy=False)
     if source.is_file():
@@ -50,7 +50,7 @@ def read_cells(source: Path | pd.DataFrame, paths: Sequence[str], times: Sequenc
                 with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as text:
                     if _SUFFIXES & set(source.suffixes) or _JSON.match(text.read(4096)):
                         text.seek(0)
-                        return _from_json(text, paths, times)
+                        return _from_json(text, paths, marks)
             except UnicodeError:
                 raise InputError(f"{source}: it is not valid UTF-8. Save it as UTF-8.") from None
             except RecursionError:
@@ -79,31 +79,34 @@ def _from_table(table: pd.DataFrame, paths: Sequence[str], *, tidy: bool) -> Cel
 
 
 def _as_text(column: pd.Series, tidy: bool) -> pa.ChunkedArray:
-    if column.dtype == object or column.dtype.kind in "fb":
-        values = column.astype(object).where(column.notna(), None).tolist()
-        return trimmed(pa.chunked_array([as_texts(values)], pa.large_string()))
-    texts = pa.chunked_array(pa.array(column.astype("str")))
-    return texts if tidy and column.dtype == "str" else trimmed(texts)
+    if column.dtype == "str" or column.dtype.kind in "iuM":
+        texts = pa.chunked_array(pa.array(column.astype("str")))
+        return texts if tidy and column.dtype == "str" else trimmed(texts)
+    values = column.astype(object).where(column.notna(), None).tolist()
+    return trimmed(pa.chunked_array([as_texts(values)], pa.large_string()))
 
 
 def _inside(column: pd.Series, paths: list[str]) -> tuple[dict[str, pa.ChunkedArray], set[str]]:
     """Pluck from cells that hold JSON. Text that many rows repeat is decoded once."""
-    if column.dtype == object:  # it may hold dicts, which cannot be compared
-        codes, distinct = np.arange(len(column)), pd.Index(column, tupleize_cols=False)
-    else:
+    if column.dtype == "str":
         codes, distinct = pd.factorize(column)
+    else:  # it may hold dicts, which cannot be compared
+        codes, distinct = (
+            np.arange(len(column)),
+            pd.Index(column.astype(object), tupleize_cols=False),
+        )
     batches = (distinct[at : at + BATCH].tolist() for at in range(0, len(distinct), BATCH))
     plucked, offered = pluck(chain.from_iterable(batches), paths)
     places = pa.array(codes, mask=codes < 0)
     return {path: trimmed(texts).take(places) for path, texts in plucked.items()}, offered
 
 
-def _from_json(text: IO[str], paths: Sequence[str], times: Sequence[str]) -> Cells:
-    records = Records(text, times)
+def _from_json(text: IO[str], paths: Sequence[str], marks: Sequence[str]) -> Cells:
+    records = Records(text, marks)
     plucked, names = pluck(iter(records), paths)
     columns = {path: trimmed(texts) for path, texts in plucked.items()}
     unit, index = "line", pd.Index(records.lines, dtype="int64")
-    if len(index) > 1 and index[0] == index[-1]:  # one document holds them all
+    if len(index) > 1 and index[0] == index[-1] and not records.broken:  # all in one document
         unit, index = "record", pd.RangeIndex(1, len(index) + 1)
     table = _framed(columns, index, paths)
     return Cells(table, names, set(columns), unit, records.broken, records.previews)

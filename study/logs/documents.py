@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -14,6 +14,7 @@ from study.errors import InputError
 from study.logs.plucking import decode, split
 
 MOST_CHARACTERS = 2**28  # in one JSON document, which is held in memory whole
+_ENVELOPES = {"_source", "hits", "preview"}
 
 
 @dataclass
@@ -21,15 +22,12 @@ class Records:
     """Yields each record once, and meanwhile notes its line and what had to be left out."""
 
     text: IO[str]
-    times: Sequence[str]  # the paths to a record's time
+    marks: Sequence[str]  # the paths that tell a record from an envelope
     lines: list[int] = field(default_factory=list)
     broken: list[tuple[int, str]] = field(default_factory=list)
     previews: int = 0
     _in_one_piece: bool = False
-
-    @cached_property
-    def _time_keys(self) -> set[str]:
-        return {key for path in self.times for key in (path, path.partition(".")[0])}
+    _paged: bool = False
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         for line, document in self._documents():
@@ -80,10 +78,10 @@ class Records:
     def _unwrap(self, document: Any, *, inside: bool = False) -> list[Any]:
         """Take the records out of a list, or out of the envelope that a tool put around them."""
         match document:
-            case dict() if not self._time_keys.isdisjoint(document):
-                return [document]
             case list():
                 return [record for each in document for record in self._unwrap(each, inside=True)]
+            case dict() if _ENVELOPES.isdisjoint(document) and self._is_record(document):
+                return [document]
             case {"_source": dict(record)}:  # Elasticsearch
                 return [record]
             case {"hits": {"hits": list(hits)}}:
@@ -97,25 +95,38 @@ class Records:
                 return []
             case {"preview": _, "result": dict(record)}:
                 return [record]
-            case {"results": list(records)} if "preview" in document or len(document) == 1:
+            case {"preview": _, "results": list(records)}:
                 return records
             case {"preview": _} if document.keys() <= {"preview", "lastrow", "offset", "messages"}:
                 return []
-            case dict() if len(lists := _lists_in(document)) == 1 and not self._has_time(document):
-                # Without a mapping no time is known, and the records' keys are the ones to offer.
-                if self._has_time(lists[0][0]) or (self._in_one_piece and not inside):
-                    return lists[0]
+            case dict() if not self._is_record(document):
+                return self._page(document, alone=self._in_one_piece and not inside)
         return [document]
 
-    def _has_time(self, record: dict[str, Any]) -> bool:
-        return any(any(split(self.times, key)) for key in record)
+    def _page(self, document: dict[str, Any], *, alone: bool) -> list[Any]:
+        """Take the records out of any API's reply, whatever it calls their list."""
+        lists = [self._unwrap(each) for each in _lists_in(document)]
+        if held := [each for each in lists if any(map(self._is_record, each))]:
+            self._paged = True
+            return list(chain.from_iterable(held))
+        if self._paged and [] in lists:  # the last page
+            return []
+        # Without a mapping no record can be told, and the longest list has the keys to offer.
+        objects = [each for each in lists if each and type(each[0]) is dict]
+        return max(objects, key=len) if alone and objects else [document]
+
+    def _is_record(self, value: Any) -> bool:
+        return type(value) is dict and any(map(self._is_mark, value))
+
+    @cached_property
+    def _is_mark(self) -> Callable[[str], bool]:
+        return lru_cache(4096)(lambda key: any(split(self.marks, key)))
 
 
 def _lists_in(document: dict[str, Any]) -> list[list[Any]]:
-    """Return the lists of objects in an object, however deep."""
     own = [each for each in document.values() if type(each) is list]
     inner = [each for part in document.values() if type(part) is dict for each in _lists_in(part)]
-    return [each for each in own if each and type(each[0]) is dict] + inner
+    return own + inner
 
 
 def _one_on_each_line(top: list[str]) -> bool:

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import ErrorDetails
 
 from study.errors import InputError, listed, suggest
-from study.events import Action
+from study.events import Action, folded
 
 Shipped = Literal["plain", "splunk", "ecs", "scot", "scot3"]
 SHIPPED: tuple[Shipped, ...] = get_args(Shipped)
@@ -94,6 +94,10 @@ class Mapping(_Table):
     values: dict[str, Words] = {}
     analysts: dict[str, Words] = {}
     rules: list[Rule] = []
+
+    def classes(self) -> list[str]:
+        """Return the values that are listed as themselves."""
+        return [ours for ours, theirs in self.values.items() if folded(ours) in map(folded, theirs)]
 
     def lineage(self) -> list["Mapping"]:
         """Return the mappings that this one builds on, the most general first, and itself."""

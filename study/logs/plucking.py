@@ -3,10 +3,12 @@
 Several values in one cell are kept on lines of their own, as Splunk writes them.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pydantic_core import from_json
 
@@ -14,6 +16,7 @@ BATCH = 2_000
 # Stands for a blank among several values. Unlike an empty line it outlasts trimming, so the
 # others keep their places.
 GAP = "\0"
+_LISTS = {list, tuple, np.ndarray}  # Parquet's lists come as arrays
 _NOTHING: dict[str, Any] = {}
 _MOST_OFFERED = 20_000
 
@@ -46,8 +49,8 @@ def _paths_in(value: Any, path: str) -> Iterator[str]:
     if type(value) is dict:
         for key, inner in value.items():
             yield from _paths_in(inner, f"{path}.{key}" if path else str(key))
-    elif type(value) is list and value:
-        for each in [_by_name(value)] if _is_named(value[0]) else value:
+    elif type(value) in _LISTS and len(value):
+        for each in [_by_name(value)] if any(map(_is_named, value)) else value:
             yield from _paths_in(each, path)
     elif path:
         yield path
@@ -70,7 +73,7 @@ def _pluck(holders: list[Any], paths: Sequence[str]) -> Texts:
     if str in kinds:
         holders = list(map(decode, holders))
         kinds = set(map(type, holders))
-    if list in kinds:
+    if not kinds.isdisjoint(_LISTS):
         return _pluck_lists(holders, paths)
     if kinds != {dict}:
         holders = [each if type(each) is dict else _NOTHING for each in holders]
@@ -85,38 +88,44 @@ def _pluck(holders: list[Any], paths: Sequence[str]) -> Texts:
         # An object has no text of its own, so a path that ends at one is a slip.
         if whole and (any(own := as_texts(values)) or dict not in map(type, values)):
             found |= dict.fromkeys(whole, own)
-        for path, texts in found.items():
-            earlier = plucked.get(path)
-            plucked[path] = (
-                [a or b for a, b in zip(earlier, texts, strict=True)] if earlier else texts
-            )
+        plucked = _merged(plucked, found)
     return plucked
 
 
 def _pluck_lists(holders: list[Any], paths: Sequence[str]) -> Texts:
-    groups = [each if type(each) is list else [each] for each in holders]
+    groups = [each if type(each) in _LISTS else [each] for each in holders]
     members = list(chain.from_iterable(groups))
     plucked = _pluck(members, paths)
     if set(map(len, groups)) != {1}:
         for path, texts in plucked.items():
             remaining = iter(texts)
-            plucked[path] = [_on_lines(list(islice(remaining, len(group)))) for group in groups]
-    if (rest := [path for path in paths if path not in plucked]) and any(map(_is_named, members)):
-        plucked |= _pluck(list(map(_by_name, groups)), rest)
+            plucked[path] = [_on_lines(islice(remaining, len(group))) for group in groups]
+    if any(map(_is_named, members)):
+        return _merged(_pluck(list(map(_by_name, groups)), paths), plucked)
     return plucked
 
 
+def _merged(first: Texts, second: Texts) -> Texts:
+    both = first.keys() & second.keys()
+    either = {p: [a or b for a, b in zip(first[p], second[p], strict=True)] for p in both}
+    return first | second | either
+
+
 def _is_named(member: Any) -> bool:
-    return type(member) is dict and type(member.get("name")) is str and "value" in member
+    return type(member) is dict and "value" in member and type(member.get("name")) is str
 
 
-def _by_name(members: list[Any]) -> dict[str, Any]:
+def _by_name(members: Iterable[Any]) -> dict[str, list[Any]]:
     """Ticket systems keep custom fields as a list of names and values."""
-    return {each["name"]: each["value"] for each in members if _is_named(each)}
+    fields: dict[str, list[Any]] = {}
+    for each in filter(_is_named, members):
+        fields.setdefault(each["name"], []).append(each["value"])
+    return fields
 
 
-def _on_lines(texts: list[str | None]) -> str | None:
-    return "\n".join([text or GAP for text in texts]) if any(texts) else None
+def _on_lines(texts: Iterable[str | None]) -> str | None:
+    lines = [text.strip() if text else "" for text in texts]
+    return "\n".join([line or GAP for line in lines]) if any(lines) else None
 
 
 def decode(value: Any) -> Any:
@@ -142,8 +151,10 @@ def _text(value: Any) -> str | None:
             return None
         case bool():
             return str(value).lower()
+        case float() if math.isnan(value):
+            return None
         case float() if value.is_integer():
             return str(int(value))
-        case list():
-            return _on_lines(list(map(_text, value)))
+        case list() | tuple() | np.ndarray():
+            return _on_lines(map(_text, value))
     return str(value)

@@ -12,7 +12,7 @@ from study.errors import InputError, listed
 from study.events import ACTIONS, COLUMNS, folded
 from study.logs.cells import read_cells
 from study.logs.columns import check_columns
-from study.logs.mapping import PLAIN, SHIPPED, Mapping, load_mapping, paths_in
+from study.logs.mapping import PLAIN, SHIPPED, Mapping, load_mapping
 from study.logs.names import openings, without_names
 from study.logs.rules import Layout, apply, has_several, render
 from study.logs.times import Clock, DoubtfulTimes, parse_times, zones_of
@@ -35,7 +35,7 @@ class Logs:
     notes: list[str]
     zones: set[str | None]  # where the times were written; None stands for offsets other than UTC's
     names: set[str] = field(default_factory=set)  # everyone who acts, as the logs spell them
-    classes: set[str] = field(default_factory=set)  # the words that mappings list under [values]
+    classes: set[str] = field(default_factory=set)  # the values that mappings declare to be classes
 
 
 def read_logs(
@@ -73,7 +73,7 @@ def read_logs(
         [*(note for log in each for note in log.notes), *_strangers(each)],
         {zone for log in each for zone in log.zones},
         {name for log in each for name in log.names}.union(other_names),
-        {word for mapping in loaded.values() for word, _ in Layout.of(mapping).values},
+        {word for mapping in loaded.values() for word in mapping.classes()},
     )
     if len(logs.unreadable) and not (skip_unreadable and len(logs.events)):
         raise InputError(_refusal(logs.unreadable, can_skip=not logs.events.empty))
@@ -128,7 +128,7 @@ def _read(source: Source, title: str, name: str, mapping: Mapping, clock: Clock)
     logging.getLogger("sageadvice").info("Reading %s", title)
     layout = Layout.of(mapping)
     place = source if isinstance(source, pd.DataFrame) else Path(source).expanduser()
-    cells = read_cells(place, layout.paths(), paths_in(layout.sources["time"]))
+    cells = read_cells(place, layout.paths(), layout.marks())
     notes = check_columns(cells, layout, mapping if name not in SHIPPED else None, title)
     rows = apply(layout, cells.table)
     events, unmapped = rows.events, rows.unmapped

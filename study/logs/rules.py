@@ -50,6 +50,12 @@ class Layout:
             sources += [[*rule.where, *rule.unless], *rule.columns.sources().values()]
         return list(dict.fromkeys(path for source in sources for path in paths_in(source)))
 
+    def marks(self) -> list[str]:
+        """Return the paths that say who did what to which case."""
+        sources = [self.sources[name] for name in ("case", "action", "analyst")]
+        sources += [list(rule.where) for rule in self.rules]
+        return [path for source in sources for path in paths_in(source)]
+
 
 @dataclass(frozen=True)
 class Sorted:
@@ -206,10 +212,13 @@ def _spread(events: pd.DataFrame) -> pd.DataFrame:
 
 def _paired(cases: list[str], values: list[str]) -> list[tuple[str | None, str | None]]:
     if len(cases) != len(values):
+        # Blanks hold places only where the lists pair off. Here they are objects of other kinds.
+        cases = list(filter(None, cases)) or [""]
+        said = filter(None, values) if len(cases) == 1 else values
         # Values that cannot be paired off stay together, and the reader names their row.
-        values = ["\n".join(dict.fromkeys(values))] * len(cases)
-    pairs = dict.fromkeys(zip(cases, values, strict=True))
-    return [(case or None, value or None) for case, value in pairs]
+        values = ["\n".join(dict.fromkeys(said))] * len(cases)
+    pairs = [pair for pair in dict.fromkeys(zip(cases, values, strict=True)) if any(pair)]
+    return [(case or None, value or None) for case, value in pairs] or [(None, None)]
 
 
 def render(source: list[str], cells: pd.DataFrame) -> pd.Series:

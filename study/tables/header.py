@@ -15,7 +15,10 @@ from study.errors import InputError
 HEADER_WITHIN_ROWS = 100
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _FOOTER_WITHIN_ROWS = 20
-_RULE = re.compile(r":?-{3,}:?")
+_FOOTER = re.compile(
+    r"(?i)(exported|generated|printed|downloaded) (on|at|by|from)\b|(source|notes?):|\(\d+ rows?\b"
+)
+_RULE = re.compile(r"(?=.*(---|:-|-:))[-:+ ]+")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -92,20 +95,22 @@ def _without_qualtrics_rows(table: pd.DataFrame) -> pd.DataFrame:
 
 def _without_rule(table: pd.DataFrame) -> pd.DataFrame:
     """Markdown and database tools draw a line of hyphens below the header."""
-    is_rule = len(table) and all(map(_RULE.fullmatch, table.iloc[0].fillna("")))
+    is_rule = len(table) and _RULE.fullmatch(" ".join(table.iloc[0].dropna()))
     return table.iloc[1:] if is_rule else table
 
 
 def _without_footer(table: pd.DataFrame) -> pd.DataFrame:
-    """Drop the lines of text that follow a closing code fence, or a blank row, to the end."""
+    """Drop the last lines of text, from a closing code fence or a footer's opening word."""
+    if table.shape[1] < 2:
+        return table
     last = table.iloc[-_FOOTER_WITHIN_ROWS:]
     is_text = last.iloc[:, 1:].isna().all(axis=1)[::-1].cummin()[::-1]
     gaps = last.index.to_series().diff() > 1
-    # Rows of data can lack all but their first cell too, so a blank row alone is not enough.
-    can_tell = table.shape[1] > 2 and not gaps[~is_text].any()
+    # Rows of data can lack all but their first cell too, so a footer must also stand apart.
+    set_apart = gaps & (gaps.cumsum() == 1)
     for row in last.index[is_text]:
         text = last.loc[row].iloc[0]
-        if text == "```" or (can_tell and gaps[row] and " " in text):
+        if text == "```" or (set_apart[row] and _FOOTER.match(text)):
             logging.getLogger("sageadvice").info("Row %s on is a footer and is left out.", row)
             return table.loc[: row - 1]
     return table

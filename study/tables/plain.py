@@ -19,5 +19,5 @@ def _plain(column: pd.Series) -> np.ndarray:
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         values = np.datetime_as_string(column.dt.tz_convert(None).to_numpy(), "ms", "UTC")
     else:
-        values = column.to_numpy(object)
+        values = column.astype(object).to_numpy()
     return np.where(column.isna(), np.array(None), values)

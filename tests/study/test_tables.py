@@ -331,6 +331,8 @@ def test_a_few_percentages_are_levels_and_many_are_numbers():
         "```csv\nid,a,b\n1,2,x\n2,3,y\n```\n",
         "Here it is:\n\n```\nid;a;b\n1;2;x\n2;3;y\n```\nAnything else?\n",
         "| id | a | b |\n|---|:---:|---:|\n| 1 | 2 | x |\n| 2 | 3 | y |\n",
+        "|id|a|b|\n|:-|-:|:-|\n|1|2|x|\n|2|3|y|\n",
+        " id | a | b\n----+---+---\n 1 | 2 | x\n 2 | 3 | y\n",
         "id,a,b\n1,2,x\n2,3,y\n\nExported on 3 May\nConfidential\n",
         "id,a,b\n1,2,x\n2,3,y\nTotal,5,\n\n(2 rows)\n",
     ],
@@ -341,7 +343,13 @@ def test_what_surrounds_a_table_is_no_row(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["id,a,b\n1,2,x\n\nP3,,\n", "id,a,b\n1,2,x\nP 3,,\n", "text,label\nHi,a\n\nBuy now,\n"]
+    "text",
+    [
+        "name,a,b\nP 1,2,x\n\nP 3,,\n",
+        "code\nx\n```\n",
+        "id,a,b\n1,2,x\nP 3,,\n",
+        "text,label\nHi,a\n\nBuy now,\n",
+    ],
 )
 def test_a_last_row_with_only_its_first_cell_stays(tmp_path, text):
     (tmp_path / "table").write_text(text, encoding="utf-8")

@@ -227,3 +227,9 @@ def test_events_of_several_alerts_are_no_share_of_the_alerts():
 
     assert share("1 a promoted E") == 0.5
     assert pd.isna(share("1 a promoted E; 1 b promoted E"))
+
+
+@pytest.mark.parametrize("aside", ["0 z alerted info", "0 z decided duplicate"])
+def test_a_word_on_a_case_that_is_never_compared_needs_no_explaining(aside):
+    story = "0 a alerted bad; 1 a promoted; 2 a decided good; 0 b alerted good; 2 b decided bad"
+    assert summary_of(f"{story}; {aside}").after["disagreed"] == 1

@@ -141,7 +141,9 @@ VIEWS = [{"time": T, "case": case, "action": "viewed", "tags": [{"k": 1}]} for c
     [
         [{"count": 2, "value": VIEWS}],
         json.dumps({"data": {"items": VIEWS}, "next": None}, indent=2),
-        [{"page": 1, "items": VIEWS[:1]}, {"page": 2, "items": VIEWS[1:]}],
+        [{"time": 0.1, "results": VIEWS, "links": [{"next": None}]}],
+        [{"rawResponse": {"hits": {"hits": [{"_source": each} for each in VIEWS]}}}],
+        [{"items": VIEWS[:1]}, {"items": VIEWS[1:], "errors": [{"code": 1}]}, {"items": []}],
         "\n".join(
             json.dumps({"Time": T} | each, indent=1).replace('"time"', '"t"') for each in VIEWS
         ),
@@ -149,6 +151,42 @@ VIEWS = [{"time": T, "case": case, "action": "viewed", "tags": [{"k": 1}]} for c
 )
 def test_an_apis_envelope_is_opened_and_a_record_is_not(content):
     assert told(read(content)) == [("1", "viewed", "", ""), ("2", "viewed", "", "")]
+
+
+def test_a_record_without_its_time_is_no_envelope():
+    untimed = {"case": 9, "action": "closed", "comments": VIEWS}
+    with pytest.raises(InputError, match="line 3: the time is blank"):
+        read([*VIEWS, untimed])
+
+
+@pytest.mark.parametrize(
+    ("entities", "pairs"),
+    [
+        ([{"host": "h"}, {"id": 7}], [("7", "")]),
+        ([{"host": "h"}, {"id": 7, "says": "bad"}], [("7", "bad")]),
+        ([{"id": 7, "says": " "}, {"id": 8, "says": "bad"}], [("7", ""), ("8", "bad")]),
+        ([{"name": "id", "value": 7}, {"name": "id", "value": 8}], [("7", ""), ("8", "")]),
+        ([{"id": 7, "says": float("nan")}], [("7", "")]),
+    ],
+)
+def test_cases_in_a_list_of_objects(entities, pairs):
+    content = [{"time": T, "action": "alerted", "in": entities}]
+    logs = read(content, 'columns = {case="in.id", prediction="in.says"}')
+    assert [(case, value) for case, *_, value in told(logs)] == pairs
+
+
+def test_parquet_lists_are_lists():
+    fields = [[{"name": "ml", "value": "bad"}]]
+    table = pd.DataFrame({"time": T, "action": "alerted", "case": [["a", "b"]], "fields": fields})
+    table.to_parquet("log.parquet")
+    mapping = write("map.toml", 'columns.prediction = "fields.ml"')
+    for source in ("log.parquet", pd.read_parquet("log.parquet", dtype_backend="pyarrow")):
+        assert told(read_logs([source], [mapping])) == [(c, "alerted", "", "bad") for c in "ab"]
+
+
+def test_only_a_value_listed_as_itself_is_a_class():
+    logs = read(f"{HEADER}{T},1,,alerted,\n", 'values = {bad="tp", phish=["Phish", "lure"]}')
+    assert logs.classes == {"phish"}
 
 
 def test_a_custom_field_is_found_by_its_name():
