@@ -94,14 +94,16 @@ class Importance:
     def _permutation(self, method: str) -> Floats:
         rows, labels = self.held_out or (self.training, self.labels)
         kept = some_of(len(rows), MOST_PERMUTED_ROWS, np.random.default_rng(self.seed))
+        # A small table is redrawn several times over.
+        kept = np.tile(kept, MOST_PERMUTED_ROWS // len(kept))
         rows, labels = rows[kept], labels[kept]
         redraw: redrawing.Redraw = redrawing.independently
         if method == "conditional_permutation":
-            redraw = redrawing.given_the_rest(self._sampler)
+            redraw = self._sampler.each_given_the_rest
         elif method == "within_class_permutation":
             kind = type(self._sampler)
-            each = {
-                label: redrawing.given_the_rest(kind(self.training[self.labels == label]))
+            each: dict[float, redrawing.Redraw] = {
+                label: kind(self.training[self.labels == label]).each_given_the_rest
                 for label in np.unique(self.labels)
             }
             redraw = redrawing.within_class(each, labels)

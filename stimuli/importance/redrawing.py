@@ -6,19 +6,12 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from stimuli.probing import (
-    Classifier,
-    Floats,
-    as_fitted,
-    probabilities,
-    verdicts,
-)
-from stimuli.sampling import Sampler
+from stimuli.probing import Classifier, Floats, as_fitted, probabilities, verdicts
 
 # Takes rows and their labels (class positions, or a regression's targets); more is better.
 Score = Callable[[Classifier, Floats, Floats], float]
-# Takes rows and a feature; gives new values for that feature.
-Redraw = Callable[[Floats, int, np.random.Generator], Floats]
+# Takes rows; gives a new value for each of their cells, to be tried a feature at a time.
+Redraw = Callable[[Floats, np.random.Generator], Floats]
 
 
 def true_class_probability(model: Classifier, rows: Floats, labels: Floats) -> float:
@@ -33,25 +26,17 @@ def negative_squared_error(model: Classifier, rows: Floats, labels: Floats) -> f
     return -float(((probabilities(model, rows)[:, 0] - labels) ** 2).mean())
 
 
-def independently(rows: Floats, feature: int, rng: np.random.Generator) -> Floats:
-    return rng.permutation(rows[:, feature])
-
-
-def given_the_rest(sampler: Sampler) -> Redraw:
-    def redraw(rows: Floats, feature: int, rng: np.random.Generator) -> Floats:
-        order = np.roll(np.arange(rows.shape[1]), -feature - 1)
-        return sampler.given(rows, order, np.array([len(order) - 1]), rng)[:, 0, feature]
-
-    return redraw
+def independently(rows: Floats, rng: np.random.Generator) -> Floats:
+    return rng.permuted(rows, axis=0)
 
 
 def within_class(redraws: dict[float, Redraw], labels: Floats) -> Redraw:
     """Redraw each row from its own class. Whatever tells the classes apart then survives."""
 
-    def redraw(rows: Floats, feature: int, rng: np.random.Generator) -> Floats:
-        values = rows[:, feature].copy()
+    def redraw(rows: Floats, rng: np.random.Generator) -> Floats:
+        values = rows.copy()
         for label in np.intersect1d(list(redraws), labels):
-            values[labels == label] = redraws[label](rows[labels == label], feature, rng)
+            values[labels == label] = redraws[label](rows[labels == label], rng)
         return values
 
     return redraw
@@ -61,14 +46,9 @@ def permutation(
     model: Classifier, rows: Floats, labels: Floats, redraw: Redraw, score: Score, seed: int
 ) -> Floats:
     """Return the score that is lost when each feature is redrawn."""
-    rng = np.random.default_rng(seed)
-    repeats = max(1, 1000 // len(rows))
-    losses = np.full(rows.shape[1], score(model, rows, labels))
-    for feature in range(rows.shape[1]):
-        changed = np.tile(rows, (repeats, 1))
-        changed[:, feature] = np.concatenate([redraw(rows, feature, rng) for _ in range(repeats)])
-        losses[feature] -= score(model, changed, np.tile(labels, repeats))
-    return losses.round(12)
+    redrawn, every = redraw(rows, np.random.default_rng(seed)), np.arange(rows.shape[1])
+    left = [score(model, np.where(every == feature, redrawn, rows), labels) for feature in every]
+    return np.asarray(score(model, rows, labels) - np.array(left)).round(12)
 
 
 def refit(

@@ -46,12 +46,3 @@ def repaired(matrix: Floats, least: float = LEAST_VARIANCE) -> Floats:
 def factor(matrix: Floats, order: Ints) -> Floats:
     """Return the Cholesky factor with features in `order`: each depends only on those before."""
     return np.linalg.cholesky(matrix[np.ix_(order, order)]).astype(float)
-
-
-def mixed_shocks(lower: Floats, own: Floats, fresh: Floats, known: Ints) -> Floats:
-    """Build normals from the row's own shocks for the first `known` features, fresh for the rest.
-
-    `own` is (rows, features); `fresh` and the result are (rows, len(known), features).
-    """
-    shocks = np.where(np.arange(len(lower)) < known[:, None], own[:, None], fresh)
-    return (shocks.reshape(-1, len(lower)) @ lower.T).reshape(shocks.shape)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stimuli.probing import Floats, Ints, batches, some_of
-from stimuli.sampling.gaussian import correlations, factor, mixed_shocks, repaired, varies
+from stimuli.sampling.gaussian import correlations, factor, repaired, varies
 from study.errors import InputError
 
 MOST_KERNELS_TO_CONDITION_ON = 1000
@@ -44,10 +44,18 @@ class Kernels:
         chosen = np.concatenate(
             [_pick(kernels, own[b], known, picks[b]) for b in batches(len(rows), 8 * kernels.size)]
         )
-        normals = mixed_shocks(lower, own, kernels[chosen] + noise[:, None], known)
+        is_known = np.arange(len(order)) < known[:, None]
+        normals = np.where(is_known, own[:, None], kernels[chosen] + noise[:, None]) @ lower.T
         turns = order.argsort()
         drawn = self.training[0] + normals[..., turns] * self.widths
         return np.where(turns < known[:, None], rows[:, None], drawn)
+
+    def each_given_the_rest(self, rows: Floats, rng: np.random.Generator) -> Floats:
+        """Draw every cell anew, given the other cells of its row."""
+        every = np.arange(rows.shape[1])
+        return np.column_stack(
+            [self.given(rows, np.roll(every, -f - 1), every[-1:], rng)[:, 0, f] for f in every]
+        )
 
     def log_density(self, rows: Floats) -> Floats:
         """Return the log of the density, up to a constant."""

@@ -4,11 +4,13 @@ Every value drawn is one that the feature took in training, so any mix of discre
 continuous features works.
 """
 
+from math import isqrt
+
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from stimuli.probing import Floats, Ints, batches
-from stimuli.sampling.gaussian import LEAST_VARIANCE, correlations, factor, mixed_shocks, repaired
+from stimuli.sampling.gaussian import LEAST_VARIANCE, correlations, factor, repaired
 
 HERMITE_TERMS = 150
 # A row that the normals hold to be all but impossible must not drag other features to extremes.
@@ -41,13 +43,34 @@ class Translation:
         The result is (rows, len(known), features).
         """
         lower = factor(self.loose_correlation, order)
-        own = self._shocks(rows, order, lower, rng)
-        # Neighbouring rows get opposite shocks, which cancels most of the noise in their mean.
-        fresh = rng.standard_normal(rows.shape)
-        fresh[1::2] = -fresh[:-1:2]
-        normals = mixed_shocks(lower, own, fresh[:, None], known)
+        own, fresh = self._shocks(rows, order, lower, rng), _opposed_normals(rows.shape, rng)
+        # Each feature that becomes known trades its fresh shock for the row's own.
+        steps = np.empty((len(rows), len(order) + 1, len(order)))
+        steps[:, 0] = fresh @ lower.T
+        np.multiply((own - fresh)[..., None], lower.T, out=steps[:, 1:])
+        normals = steps.cumsum(axis=1, out=steps)[:, known]
         turns = order.argsort()
         return np.where(turns < known[:, None], rows[:, None], self._values(normals[..., turns]))
+
+    def each_given_the_rest(self, rows: Floats, rng: np.random.Generator) -> Floats:
+        """Draw every cell anew, given the other cells of its row.
+
+        Features go in blocks, which share the work of conditioning on all those outside them.
+        """
+        every = np.arange(len(self.columns))
+        normals, fresh = np.empty(rows.shape), _opposed_normals(rows.shape, rng)
+        for block in np.array_split(every, isqrt(len(every))):
+            outside, size = np.setdiff1d(every, block), len(block)
+            lower = factor(self.loose_correlation, np.append(outside, block))
+            means = self._shocks(rows, outside, lower, rng) @ lower[-size:, :-size].T
+            left = lower[-size:, -size:] @ lower[-size:, -size:].T
+            for last, feature in enumerate(block):
+                order = np.roll(np.arange(size), -last - 1)
+                within = factor(left, order)
+                own = self._shocks(rows, block[order[:-1]], within, rng, means[:, order])
+                shocks = np.column_stack([own, fresh[:, feature]])
+                normals[:, feature] = means[:, last] + shocks @ within[-1]
+        return self._values(normals)
 
     def _values(self, normals: Floats) -> Floats:
         from scipy.special import ndtr
@@ -56,24 +79,39 @@ class Translation:
         ranks = np.minimum((ndtr(normals) * count).astype(np.intp), count - 1)
         return np.asarray(self.columns.take(ranks + np.arange(features) * count))
 
-    def _shocks(self, rows: Floats, order: Ints, lower: Floats, rng: np.random.Generator) -> Floats:
+    def _shocks(
+        self,
+        rows: Floats,
+        order: Ints,
+        lower: Floats,
+        rng: np.random.Generator,
+        means: Floats | None = None,
+    ) -> Floats:
         """Draw, a feature at a time, shocks that would have produced each row.
 
         A repeated value stands for a whole interval of the normal, so its shock is truncated to it.
         """
         from scipy.special import ndtr, ndtri
 
-        shocks = np.zeros(rows.shape[::-1])
+        shocks = np.zeros((len(order), len(rows)))
         for turn, feature in enumerate(order):
             levels, values = self.levels[feature], rows[:, feature]
             below = levels.searchsorted(values)
             interval = self.cuts[feature][
                 np.array([below, below + (levels.take(below, mode="clip") == values)])
             ]
-            interval = (interval - lower[turn, :turn] @ shocks[:turn]) / lower[turn, turn]
+            mean = lower[turn, :turn] @ shocks[:turn] + (0 if means is None else means[:, turn])
+            interval = (interval - mean) / lower[turn, turn]
             low, high = ndtr(np.clip(interval, -LARGEST_SHOCK, LARGEST_SHOCK))
             shocks[turn] = ndtri(low + rng.random(len(rows)) * (high - low))
         return shocks.T
+
+
+def _opposed_normals(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    """Give neighbouring rows opposite shocks, which cancels most of the noise in their mean."""
+    shocks = rng.standard_normal(shape)
+    shocks[1::2] = -shocks[:-1:2]
+    return shocks
 
 
 def _levels_and_cuts(column: Floats) -> tuple[Floats, Floats]:

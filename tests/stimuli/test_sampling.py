@@ -94,3 +94,14 @@ def test_constant_and_perfectly_correlated_features_stay_so(method):
 def test_hopeless_rejection_stops_with_a_remedy():
     with pytest.raises(InputError, match='Use the method "trv"'):
         sample(np.random.default_rng(0).normal(size=(100, 40)), 100, "rejection")
+
+
+def test_each_feature_is_redrawn_given_the_rest_as_the_normal_prescribes():
+    # With equal correlations of 1/2 among nine, the mean given the rest is their sum over 9,
+    # and the variance left is 5/9.
+    rng = np.random.default_rng(0)
+    table = rng.multivariate_normal(np.zeros(9), (np.eye(9) + 1) / 2, 4000)
+    redrawn = Translation(table).each_given_the_rest(table, rng)
+    left = redrawn - (table.sum(axis=1, keepdims=True) - table) / 9
+    assert left.var(axis=0) == pytest.approx([5 / 9] * 9, abs=0.06)
+    assert abs(np.corrcoef(left.T, table.T)[:9, 9:]).max() < 0.07
