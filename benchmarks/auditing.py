@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import sageadvice
+from measuring import goal, sageadvice
 
 MOST_MEBIBYTES = 2048
 
@@ -22,13 +22,12 @@ def report(title: str, most_seconds: int, init: list[object], audit: list[object
         sageadvice("init", "study", *init, cwd=scratch)
         sageadvice("check", "study", cwd=scratch)
         done = sageadvice("audit", "study", "--out", "audit", *audit, cwd=scratch)
-    met = done.seconds < most_seconds and done.mebibytes < MOST_MEBIBYTES
-    goal = f"under {most_seconds} s and {MOST_MEBIBYTES} MiB: {'met' if met else 'MISSED'}"
-    print(f"{title:28}{done.seconds:6.1f} s{done.mebibytes:6.0f} MiB  {goal}", flush=True)
+    goal(f"audit of {title}, s", done.seconds, at_most=most_seconds)
+    goal(f"audit of {title}, MiB", done.mebibytes, at_most=MOST_MEBIBYTES)
 
 
 def main(data: str | None) -> None:
-    report("spam study", 30, [], [])
+    report("the spam study", 30, [], [])
     if not data:
         print("PDFrate and Spambase were left out: name a data folder.")
         return
@@ -36,7 +35,7 @@ def main(data: str | None) -> None:
     pdfs = ["--table", tables / "pdfrate_contagio/contagio_sample.csv.gz", "--label", "class"]
     report("PDFrate", 120, pdfs, ["--new", tables / "pdfrate_evademl/ood_evademl_best.csv.gz"])
     mail = ["--table", tables / "spambase/spambase.csv.gz", "--label", "spam"]
-    report("Spambase, support vectors", 120, [*mail, "--model", "support_vector_machine"], [])
+    report("Spambase with support vectors", 120, [*mail, "--model", "support_vector_machine"], [])
 
 
 if __name__ == "__main__":

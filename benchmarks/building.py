@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import python, sageadvice
+from measuring import goal, python, sageadvice
 
 ROUNDS = 3
 # The same forest on as many rows, and SHAP for as many items as the study shows.
@@ -62,13 +62,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         results = [
-            ("Spambase stimuli / bare script", *spambase(data, scratch), 1.5),
-            ("10x the mail / 1x", mail(data, scratch, 10), mail(data, scratch, 1), 12),
+            ("Spambase stimuli, times a bare script's time", *spambase(data, scratch), 1.5),
+            (
+                "Importing 10x the mail, times as long",
+                mail(data, scratch, 10),
+                mail(data, scratch, 1),
+                12,
+            ),
         ]
-    print(f"{'':32}{'ours':>8}{'against':>9}{'ratio':>7}  goal")
-    for title, ours, other, goal in results:
-        verdict = "met" if ours / other <= goal else "MISSED"
-        print(f"{title:32}{ours:7.1f}s{other:8.1f}s{ours / other:7.2f}  at most {goal}: {verdict}")
+    for title, ours, other, most in results:
+        print(f"{ours:.1f} s against {other:.1f} s")
+        goal(title, ours / other, at_most=most)
 
 
 if __name__ == "__main__":

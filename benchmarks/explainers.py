@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import shap
 from lime.lime_tabular import LimeTabularExplainer
+from measuring import goal
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
@@ -144,6 +145,7 @@ if __name__ == "__main__":
         "boundary search, continuous": compare_boundary(*wide),
     }
     table = pd.DataFrame(results, ["ours (s)", "peer (s)", "our error", "peer's error", "goal"]).T
-    table.insert(4, "ratio", table["peer (s)"] / table["ours (s)"])
-    table["met"] = (table["ratio"] >= table["goal"]) & (table["our error"] <= table["peer's error"])
-    print(table.to_string(float_format="{:.3g}".format))
+    print(table.drop(columns="goal").to_string(float_format="{:.3g}".format))
+    for name, (ours, theirs, our_error, their_error, least) in results.items():
+        goal(f"{name}, times as fast as the peer", theirs / ours, at_least=least)
+        goal(f"{name}, times the peer's error", our_error / their_error, at_most=1)

@@ -23,6 +23,7 @@ from study.writing import drafting
 
 Source = str | Path | pd.DataFrame
 Read = TypeVar("Read")
+MOST_FEATURES = 1000
 # Written only when there is something to put in them.
 OPTIONAL_TABLES = ["fidelity", "wrong_advice", "constant_features", "experts"]
 
@@ -56,6 +57,14 @@ def audit(
             f"{folder} is a deployment study. An audit checks the items and explanations chosen "
             "for participants' trials, and this has none. To audit its model, start an ordinary "
             "study from the same table: sageadvice init DIR --table FILE --label COLUMN"
+        )
+    if (
+        isinstance(count := version.stimuli.provenance.get("features"), int)
+        and count > MOST_FEATURES
+    ):
+        raise InputError(
+            f"The model reads {count:,} features, and an audit compares every pair of at most "
+            f"{MOST_FEATURES:,}. List fewer under [features]."
         )
     if training is not None and model is None:
         raise InputError("`training` holds the rows that `model` learnt from. Pass both.")

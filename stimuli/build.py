@@ -46,7 +46,7 @@ def build_version(folder: Path) -> tuple[Version, dict[str, bytes]]:
 def recipe(study: Study) -> str:
     """Fingerprint the settings that decide the stimuli. Wording is left out."""
     assert study.items
-    conditions = [each for arm in study.conditions for each in arm]
+    conditions = study.every_condition
     explanations = {
         (each.explainer, each.features, each.display, each.wrong_advice, each.advice_accuracy < 1)
         for each in conditions

@@ -25,11 +25,11 @@ class TooFewItems(InputError):
 
 def explained(study: Study) -> list[TrialSettings]:
     """Return the distinct conditions that show an explanation."""
-    return list(dict.fromkeys(each for arm in study.conditions for each in arm if each.features))
+    return list(dict.fromkeys(each for each in study.every_condition if each.features))
 
 
 def shows_geotrust(study: Study) -> bool:
-    return any(each.show_geotrust for arm in study.conditions for each in arm)
+    return any(each.show_geotrust for each in study.every_condition)
 
 
 def flips_agreeing(settings: TrialSettings) -> bool:

@@ -124,7 +124,7 @@ def learn_column(
         words = words_in(table, source)
         for word in _vocabulary(words, source):
             yield Column(source, kind, word=word), _has(words, word)
-    elif kind == "category" or (values := _as_numbers(table, source, kind)) is None:
+    elif kind == "category" or (values := as_numbers(table, source, kind)) is None:
         yield _learn_category(table, source)
     else:
         known = values[~np.isnan(values)]
@@ -135,19 +135,19 @@ def learn_column(
             yield Column(source, "number", median, whole=bool((known % 1 == 0).all())), values
 
 
-def _as_numbers(table: pd.DataFrame, source: str, kind: Kind | None) -> Floats | None:
+def as_numbers(table: pd.DataFrame, source: str, kind: Kind | None) -> Floats | None:
     """Return a column of numbers or of yes and no; None if it holds categories."""
     if kind == "yes_no":
         return yes_no(table, source)
     try:
         return _numbers(table, source)
     except InputError:
-        if kind == "number" or holds_numbers(table, source):
+        if kind == "number" or _holds_numbers(table, source):
             raise
     return yes_no(table, source) if is_yes_no(table, source) else None
 
 
-def holds_numbers(table: pd.DataFrame, source: str) -> bool:
+def _holds_numbers(table: pd.DataFrame, source: str) -> bool:
     """Say whether any text in a column is a slip among numbers, and not a grade such as 3+."""
     if not is_numeric(table, source):
         return False

@@ -10,7 +10,6 @@ from stimuli.choosing import Chooser, explained
 from stimuli.columns import ColumnAdviser
 from stimuli.items import ItemTable, load_items, perfect_predictors
 from stimuli.models import fit
-from stimuli.paths import inside
 from stimuli.pictures import check_pictures, prepared
 from stimuli.records import RecordedAdviser
 from study.definition import Study
@@ -28,7 +27,7 @@ def freeze(
     adviser = adviser or adviser_for(folder, items)
     chosen = Chooser(items, adviser).choose()
     files = sorted({item.picture for item in chosen.every_item if item.picture})
-    pictures = {file: prepared(inside(folder, file, "items.picture")) for file in files}
+    pictures = {file: prepared(folder, file) for file in files}
 
     def renamed(item: Item) -> Item:
         return item.model_copy(update={"picture": item.picture and pictures[item.picture][0]})

@@ -23,6 +23,7 @@ from study.tables import find_column, identifiers, levels, name_rows, read_table
 
 # With fewer rows, a real measurement could count up by chance.
 FEWEST_TO_JUDGE = 10
+MOST_COLUMNS = 5000
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,11 @@ def load_items(folder: Path, study: Study) -> ItemTable:
 def items_table(path: Path) -> pd.DataFrame:
     """Read a table, less the apostrophes that keep a spreadsheet from running text."""
     table = read_table(path)
+    if table.shape[1] > MOST_COLUMNS:
+        raise InputError(
+            f"{path} has {table.shape[1]:,} columns, and may have {MOST_COLUMNS:,}. "
+            "Keep those that the model and the participants need."
+        )
     for name, cells in table.items():
         if cells.dtype == "str" and cells.str.startswith("'").any():
             table[name] = cells.map(unguarded, na_action="ignore")

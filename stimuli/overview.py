@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from study.advice import WEIGHED_DISPLAYS, reasons_shown
+from stimuli.giveaway import Giveaway, Look
+from study.advice import WEIGHED_DISPLAYS, reason_name, reasons_shown
 from study.balance import exposure, imbalances, is_wrong, lists_of
 from study.definition import named
 from study.errors import listed
@@ -16,8 +17,6 @@ from study.version import Version
 
 Row = dict[str, object]
 
-# A cue that turns up this much more often with wrong advice than with right can be learnt.
-TELLING_GAP = 0.25
 EXPOSURE_NOTE = (
     "Trials and wrong advice are counted for one person. The last two columns count the lists that "
     "show each item in that cell, with right (or no) advice and with wrong advice."
@@ -30,9 +29,13 @@ ACCURACIES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Overview:
     version: Version
+
+    def __repr__(self) -> str:
+        facts = (f"{name}: {fact}" for name, fact in self.facts().items())
+        return "\n".join([self.version.study.name, *facts, *(f"- {x}" for x in self.findings())])
 
     @cached_property
     def lists(self) -> list[list[list[Trial]]]:
@@ -130,36 +133,23 @@ class Overview:
         ]
 
     @cached_property
-    def giveaway(self) -> dict[str, dict[str, float | None]]:
-        """For each kind of wrong advice: how often the weights shown betray it."""
-        study, counts = self.version.study, defaultdict[tuple[str, bool, str], float](float)
+    def giveaways(self) -> list[Giveaway]:
+        """One for each kind of wrong advice that is shown with weights."""
+        study = self.version.study
+        kinds = defaultdict[str, dict[Look, float]](lambda: defaultdict(float))
         for arm, exposures in enumerate(self._exposures):
             for (name, cell, wrong), lists in exposures.items():
-                settings, item = (
-                    study.conditions[arm][cell or 0],
-                    self.version.stimuli.by_id[name or ""],
-                )
+                settings = study.conditions[arm][cell or 0]
                 if settings.advice == "withheld" or settings.display not in WEIGHED_DISPLAYS:
                     continue
+                item = self.version.stimuli.by_id[name or ""]
                 flipped = wrong and item.prediction == item.truth
                 shown = reasons_shown(item, item.rival if flipped else item.prediction, settings)
                 if weights := [reason.weight for reason in shown]:
-                    cues = {
-                        "all": True,
-                        "contradicted": sum(weights) < 0,
-                        "mixed": min(weights) < 0,
-                    }
-                    for cue in filter(cues.get, cues):
-                        counts[settings.wrong_advice, wrong, cue] += lists / len(self.lists[arm])
-        return {
-            kind: {
-                f"{cue}_when_{side}": round(counts[kind, wrong, cue] / total, 4) if total else None
-                for cue in ("contradicted", "mixed")
-                for side, wrong in (("wrong", True), ("right", False))
-                for total in [counts[kind, wrong, "all"]]
-            }
-            for kind in sorted({kind for kind, wrong, _ in counts if wrong})
-        }
+                    leader = reason_name(study, shown[0])
+                    look = Look(wrong, sum(weights) < 0, min(weights) < 0, leader)
+                    kinds[settings.wrong_advice][look] += lists / len(self.lists[arm])
+        return [Giveaway(k, kinds[k]) for k in sorted(kinds) if any(x.wrong for x in kinds[k])]
 
     def findings(self) -> Iterator[str]:
         """Yield what the researcher should know before anyone is paid."""
@@ -168,13 +158,14 @@ class Overview:
             return
         if self.imbalances:
             yield f"The lists are not balanced: {listed(self.imbalances, 3)}."
-        advised = [each for arm in study.conditions for each in arm if each.advice != "withheld"]
+        advised = [each for each in study.every_condition if each.advice != "withheld"]
         if advised and all(each.advice_accuracy == 1 for each in advised):
             yield (
                 "The advice is never wrong, so following it blindly looks like good judgement. "
                 'Set `advice_accuracy` under [trial], to "3/4" for example.'
             )
-        yield from self._giveaways()
+        for giveaway in self.giveaways:
+            yield from giveaway.findings()
         if any(item.prediction != item.truth for item in self.version.stimuli.items):
             yield (
                 "Real errors belong to their items and rotate only over displays, so whether the "
@@ -198,7 +189,7 @@ class Overview:
         """Point out what participants are told in two places, and differently."""
         study = self.version.study
         shown = study.items.show if study.items else {}
-        explains = any(each.features for arm in study.conditions for each in arm)
+        explains = any(each.features for each in study.every_condition)
         if explains and (
             twice := [
                 f'"{shown[column]}" and "{feature.name}"'
@@ -218,41 +209,6 @@ class Overview:
                 f"{minutes:g}. Make them agree."
             )
 
-    def betrayal(self, kind: str) -> tuple[str, str] | None:
-        """Say how a kind of wrong advice gives itself away and what avoids that, if it does."""
-        wrong, right = self._shares(kind, "contradicted")
-        if wrong - right <= TELLING_GAP:
-            return None
-        remedy = '`wrong_advice = "flipped_agreeing"`'
-        if kind == "real_errors":
-            remedy = "`agreeing_only = true` under [items]"
-        fault = f"Wrong advice ({kind}) gives itself away: {self._contradictions(kind)}."
-        return fault, f"{remedy} avoids this."
-
-    def _shares(self, kind: str, cue: str) -> list[float]:
-        return [self.giveaway[kind][f"{cue}_when_{side}"] or 0 for side in ("wrong", "right")]
-
-    def _contradictions(self, kind: str) -> str:
-        wrong, right = self._shares(kind, "contradicted")
-        return (
-            f"the weights shown add up against the verdict on {wrong:.1%} of wrong trials "
-            f"and {right:.1%} of right ones"
-        )
-
-    def _giveaways(self) -> Iterator[str]:
-        for kind in self.giveaway:
-            if betrayal := self.betrayal(kind):
-                yield " ".join(betrayal)
-                continue
-            measure = self._contradictions(kind)
-            yield f"Wrong advice ({kind}) is not betrayed by its explanation: {measure}."
-            wrong, right = self._shares(kind, "mixed")
-            if abs(wrong - right) > TELLING_GAP:
-                yield (
-                    f"A fainter cue remains: some weight opposes the verdict on {wrong:.0%} of "
-                    f"wrong trials and {right:.0%} of right ones."
-                )
-
     def to_dict(self) -> dict[str, Any]:
         study = self.version.study
         return {
@@ -267,7 +223,7 @@ class Overview:
             "lists": {named(study.arms[arm]): len(each) for arm, each in enumerate(self.lists)},
             "balanced": not self.imbalances,
             "provenance": self.version.stimuli.provenance,
-            "giveaway": self.giveaway,
+            "giveaway": {each.kind: each.shares() for each in self.giveaways},
             "findings": list(self.findings()),
             "exposure": self.exposure(),
         }

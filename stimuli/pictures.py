@@ -31,8 +31,9 @@ def check_pictures(folder: Path, items: ItemTable) -> None:
         )
 
 
-def prepared(path: Path) -> tuple[str, bytes]:
+def prepared(folder: Path, name: str) -> tuple[str, bytes]:
     """Return a name that reveals nothing, and the pixels without captions, places or dates."""
+    path = inside(folder, name, "items.picture")
     try:
         with (
             warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning),
@@ -41,11 +42,11 @@ def prepared(path: Path) -> tuple[str, bytes]:
             photo = opened.format in ("JPEG", "MPO")
             picture = ImageOps.exif_transpose(opened)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise InputError(f"{path} has too many pixels. Save a smaller copy.") from None
+        raise InputError(f"{name} has too many pixels. Save a smaller copy.") from None
     except (OSError, SyntaxError, ValueError):
-        raise InputError(f"{path} is damaged, or is none of {listed(FORMATS)}.") from None
+        raise InputError(f"{name} is damaged, or is none of {listed(FORMATS)}.") from None
     if picture.mode.startswith(("I", "F")):
-        raise InputError(f"{path} has more shades than a screen shows. Save it with 8 bits.")
+        raise InputError(f"{name} has more shades than a screen shows. Save it with 8 bits.")
     picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
     picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     picture.info.clear()

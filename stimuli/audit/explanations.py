@@ -121,8 +121,8 @@ def _rules(subject: Subject, rows: Floats, shap: Explanation) -> pd.DataFrame:
 
 def check_wrong_advice(subject: Subject) -> None:
     """Tabulate how often the weights on screen betray the advice, as `check` counts it."""
-    if giveaway := subject.overview.giveaway:
-        table = pd.DataFrame.from_dict(giveaway, orient="index", dtype=float)
+    if shares := {each.kind: each.shares() for each in subject.overview.giveaways}:
+        table = pd.DataFrame.from_dict(shares, orient="index", dtype=float)
         subject.tables["wrong_advice"] = table.rename_axis("wrong_advice").reset_index()
 
 

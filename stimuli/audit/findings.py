@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 
 from stimuli.audit.subject import Subject
+from stimuli.giveaway import Finding
 from study.advice import reasons_shown
 from study.errors import listed
-
-# What was found, and what to do about it.
-Finding = tuple[str, str]
 
 STRONG_CORRELATION = 0.8
 CONFIDENT = 0.8
@@ -34,7 +32,8 @@ def _model(subject: Subject) -> Iterator[Finding]:
 
 
 def _giveaway(subject: Subject) -> Iterator[Finding]:
-    yield from filter(None, map(subject.overview.betrayal, subject.overview.giveaway))
+    for giveaway in subject.overview.giveaways:
+        yield from giveaway.cues()
 
 
 def _extrapolation(subject: Subject) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from stimuli.columns import ColumnAdviser, weight_column
 from stimuli.drafting.draft import Draft
-from stimuli.features import MOST_CATEGORIES, TRUTH, holds_numbers, learn_column
+from stimuli.features import MOST_CATEGORIES, TRUTH, as_numbers
 from stimuli.gaps import UNLABELLED
 from stimuli.items import ItemTable, numbers_rows, perfect_predictors, read_items
 from stimuli.pictures import SUFFIXES
@@ -26,7 +26,11 @@ NAMES_ROWS = re.compile(
     r"(?i:(.*[ _.-])?(id|no\.?|nr|number|code|key|#)|index|row.?(names?)?|unnamed.*)"
     r"|.*(ID|[a-z]Id|[a-z]No|[a-z]Number)|(?i:(case|user|patient|subject|customer|record)id)"
 )
-DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ T]\d.*)?"
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE = (
+    rf"(?i)(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){{1,2}}"
+    rf"|(?:\d\d?[ -]{MONTH}|{MONTH} \d\d?,?)[ -](?:\d\d){{1,2}})(?:[ T]\d.*)?"
+)
 KINDS = {"number": "numbers", "yes_no": "yes or no", "category": "categories", "words": "words"}
 
 tell = logging.getLogger("sageadvice").info
@@ -45,7 +49,9 @@ def options_of(table: pd.DataFrame, label: str) -> tuple[list[str], list[str]]:
         counts = counts.drop(mark)
     values = [str(value) for value in counts.index]
     if not 2 <= len(values) <= MOST_OPTIONS:
-        holds = f"only {values[0]!r}" if len(values) == 1 else f"{len(values):,} different values"
+        holds = f"{len(values):,} different values"
+        if len(values) < 2:
+            holds = f"only {values[0]!r}" if values else "nothing"
         raise InputError(
             f"Column {label!r} holds {holds}, and a label needs 2 to {MOST_OPTIONS} classes. "
             "Name the column with each item's true answer."
@@ -113,8 +119,7 @@ def _role(table: pd.DataFrame, column: str) -> str:
     texts = cells.astype("str")
     if texts.str.fullmatch(DATE).mean() > 0.9:
         return "date"
-    if holds_numbers(table, column):
-        values = next(learn_column(table, column, "number"))[1]
+    if (values := as_numbers(table, column, None)) is not None:
         if numbers_rows(values):
             return "counter"
         serial = distinct * 2 > len(cells) and (values % 1 == 0).all()

@@ -27,7 +27,8 @@ _POSTMARK = re.compile(r"\d:\d\d\S* (?:\S+ )?\d{4}")
 def import_mail(sources: Mapping[str, Path]) -> tuple[pd.DataFrame, list[str]]:
     """Read each label's messages. Return the items, and a line for each that cannot be read."""
     rows: list[tuple[bytes, dict[str, str]]] = []
-    unreadable, log = [], logging.getLogger("sageadvice")
+    unreadable: list[str] = []
+    log = logging.getLogger("sageadvice")
     _check_apart(sources)
     for label, source in sources.items():
         before, failed = len(rows), len(unreadable)

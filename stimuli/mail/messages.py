@@ -50,7 +50,7 @@ def parse(content: bytes) -> Mail:
     charset = next(filter(None, (part.get_content_charset() for part in parts)), None)
     inline = [part for part in parts if not _is_attachment(part)]
     plain, page = (
-        "\n".join(_text(part) for part in inline if part.get_content_type() in kinds)
+        "\n".join(_text(part) for part in inline if part.get_content_type() in kinds)[:LONGEST_PART]
         # A multipart whose boundary is never found is one piece of text.
         for kinds in (("text/plain", "multipart/mixed", "multipart/alternative"), ("text/html",))
     )

@@ -128,6 +128,12 @@ def test_an_estimators_items_are_measured_against_its_own_training_rows(tmp_path
     assert not tables["findings"]["finding"].str.contains("flatter").any()
 
 
+def test_too_many_features_are_refused(study, tmp_path, monkeypatch):
+    monkeypatch.setattr("sageadvice.audits.MOST_FEATURES", 4)
+    with pytest.raises(sageadvice.InputError, match="reads 5 features"):
+        sageadvice.audit(study[0], tmp_path)
+
+
 def test_a_deployment_study_has_nothing_to_audit(tmp_path):
     sageadvice.init(tmp_path / "study", template="deployment")
     with pytest.raises(sageadvice.InputError, match="is a deployment study"):

@@ -26,6 +26,7 @@ def test_the_spam_study_is_the_reports(spam):
     assert found["name"] == "My-first-etude"
     assert (found["trials"], found["lists"]) == (80, {"50%": 10, "88%": 40})
     assert found["balanced"]
+    assert "Trials: 40 each of" in repr(overview) and len(repr(overview)) < 2000
     assert all(item.prediction == item.truth for item in overview.version.stimuli.items)
     assert (
         found["provenance"]["training_accuracy"] > found["provenance"]["cross_validated_accuracy"]
@@ -82,7 +83,7 @@ def test_a_table_runs_at_once_and_its_odd_columns_are_pointed_out(tmp_path, capl
 
 
 def test_init_says_what_it_guessed_and_leaves_the_stimuli_that_a_build_gives(tmp_path, caplog):
-    table = loans(60).assign(day=[f"2024-03-{n % 9 + 1:02}" for n in range(60)])
+    table = loans(60).assign(day=["2024-03-01", "2 Mar 2024", "3/3/24"] * 20)
     with caplog.at_level("INFO", "sageadvice"):
         sageadvice.init(tmp_path, table=table, label="label", model="decision_tree")
         assert "'day' holds dates" in caplog.text
@@ -146,6 +147,10 @@ def test_text_and_pictures_are_found_and_stay_text(tmp_path):
         ({"table": loans().assign(label="Repaid"), "label": "label"}, "holds only 'Repaid'"),
         ({"table": loans(6), "label": "label"}, r"too few rows of 'Defaulted' \(3\)"),
         ({"table": loans()[["label"]], "label": "label"}, "No column besides the label"),
+        (
+            {"table": pd.DataFrame([range(5001)] * 2).add_prefix("x"), "label": "x0"},
+            "may have 5,000",
+        ),
         ({"table": loans(), "label": "label", "model": "forest"}, "Did you mean random_forest"),
     ],
 )

@@ -1,0 +1,17 @@
+from stimuli.giveaway import Giveaway, Look
+
+
+def led_by(right, wrong):
+    sides = {False: right, True: wrong}
+    looks = {Look(side, False, False, name): n for side in sides for name, n in sides[side].items()}
+    return list(Giveaway("flipped_agreeing", looks).findings())
+
+
+def test_wrong_advice_that_names_minor_features_is_pointed_out():
+    direction, leader = led_by({"a": 20, "b": 16, "c": 4}, {"a": 2, "b": 1, "c": 3, "d": 4})
+    assert "not betrayed by the direction" in direction
+    assert "is a or b on 30.0% of wrong trials and 90.0% of right ones" in leader
+
+
+def test_leaders_that_seldom_repeat_are_no_cue():
+    assert len(led_by(dict.fromkeys("abcdefghij", 3), dict.fromkeys("klmnopqrst", 1))) == 1
