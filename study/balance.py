@@ -1,5 +1,6 @@
 """An audit of finished lists. It only counts, and shares no code with the design that made them."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,10 +10,15 @@ from study.definition import named
 from study.plan import Trial, make_plan
 from study.version import Version
 
+SLOW_TRIALS = 100_000
+
 
 def lists_of(version: Version, arm: int) -> list[list[Trial]]:
     """Return the experimental trials of every list, as participants would get them."""
-    plans = (make_plan(version, arm, n, Random(n)) for n in range(version.designs[arm].lists))
+    study, count = version.study, version.designs[arm].lists
+    if count * len(version.stimuli.items) > SLOW_TRIALS:
+        logging.getLogger("sageadvice").info(f"Dealing {count:,} lists: {named(study.arms[arm])}")
+    plans = (make_plan(version, arm, n, Random(n)) for n in range(count))
     trials = ([step.trial for step in plan if step.kind == "trial"] for plan in plans)
     return [[each for each in plan if each and each.kind == "experimental"] for plan in trials]
 

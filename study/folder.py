@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from contextlib import suppress
 from itertools import islice
 from os import PathLike
@@ -19,6 +20,8 @@ STUDY_FILE = "study.toml"
 TEXTS = ("consent", "instructions", "debrief")
 MAX_FILE_BYTES = 2_000_000
 MOST_PROBLEMS = 100
+# Text pasted from a web page has no-break spaces, which make no list or heading in Markdown.
+PASTED_MARK = re.compile(r"^( *(?:[-*+]|#+|\d+[.)]))\xa0", re.MULTILINE)
 
 Folder = str | PathLike[str]
 
@@ -88,7 +91,8 @@ def validated(written: dict[str, Any]) -> tuple[Study | None, list[tuple[str, st
 
 def load_texts(folder: Path) -> dict[str, str]:
     paths = {name: folder / f"{name}.md" for name in TEXTS}
-    return {name: read_text(path) for name, path in paths.items() if path.is_file()}
+    texts = {name: read_text(path) for name, path in paths.items() if path.is_file()}
+    return {name: PASTED_MARK.sub(r"\1 ", text) for name, text in texts.items()}
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -101,11 +105,22 @@ def read_toml(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f"{path}: {error}. Write `name = value`, each name once, with text in straight quotes."
+            + faulty_line(text, str(error))
         ) from None
     except ValueError:
         raise InputError(f"{path}: a number has thousands of digits. Shorten it.") from None
     except RecursionError:
         raise InputError(f"{path}: brackets are nested hundreds deep. Remove them.") from None
+
+
+def faulty_line(text: str, error: str) -> str:
+    """Quote the line, spelling out what an editor hides, such as a no-break space."""
+    found = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(found[1]) - 1][:200] if found else ""
+    spelt = (
+        each if each.isprintable() else f"<{unicodedata.name(each, repr(each))}>" for each in line
+    )
+    return f"\nThe line is: {''.join(spelt)}" if line else ""
 
 
 def read_text(path: Path) -> str:

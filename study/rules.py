@@ -10,6 +10,7 @@ from study.design import arm_design, items_step
 from study.errors import suggest
 from study.people import effects
 from study.plan import COMPREHENSION_TRIES
+from study.sections.items import MAX_PER_OPTION
 from study.sections.questionnaires import bundled_scales
 from study.variables import scales
 
@@ -23,9 +24,8 @@ def problems(study: Study) -> Problems:
     yield from clashing_overrides(study)
     yield from unknown_factors(study)
     yield from ignored_settings(study)
-    conditions = prod(map(len, [*study.between.values(), *study.within.values()]))
-    if conditions > MAX_CONDITIONS:
-        yield "between", f"{conditions} conditions is over {MAX_CONDITIONS}. Drop a factor."
+    if prod(map(len, [*study.between.values(), *study.within.values()])) > MAX_CONDITIONS:
+        yield "between", f"the factors cross into over {MAX_CONDITIONS} conditions. Drop one."
         return
     if study.items is None:
         yield from survey_problems(study)
@@ -103,12 +103,15 @@ def uneven_numbers(study: Study) -> Problems:
     step, count = items_step(study), study.per_option
     if count % step:
         below = count - count % step
-        nearest = f"{below} or {below + step}" if below else str(step)
+        fitting = [str(each) for each in (below, below + step) if 0 < each <= MAX_PER_OPTION]
+        remedy = f"Use {' or '.join(fitting)}, or change the accuracy"
+        if not fitting:
+            remedy = 'Use fewer cells, or write the accuracy as a simple fraction, such as "2/3"'
         shares = sorted({each.advice_accuracy for each in study.every_condition})
         yield (
             "items.per_option",
             f"{count} items do not divide into {len(study.cells)} within cells with advice "
-            f"accuracy {' and '.join(map(str, shares))}. Use {nearest}, or change the accuracy.",
+            f"accuracy {' and '.join(map(str, shares))}. {remedy}.",
         )
     catch, trials = study.procedure.catch_trials, count * len(study.options)
     can_be_dealt = not count % step and study.within.keys() >= set(study.procedure.blocks)

@@ -6,6 +6,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from study.sections import Section, Text, distinct
 
+MAX_PER_OPTION = 1000
+
 Kind = Literal["number", "yes_no", "category", "words"]
 Family = Literal[
     "random_forest",
@@ -26,7 +28,9 @@ class Items(Section):
     options: Annotated[list[Text], AfterValidator(distinct)] = Field(
         min_length=2, max_length=12, description="The answers; the first is the positive class."
     )
-    per_option: int = Field(ge=1, le=1000, description="Experimental items for each true answer.")
+    per_option: int = Field(
+        ge=1, le=MAX_PER_OPTION, description="Experimental items for each true answer."
+    )
     id: Text | None = Field(default=None, description="The column that names each item.")
     label: Text = Field(default="label", description="The column with the true answer.")
     label_values: Annotated[list[Text], AfterValidator(distinct)] = Field(

@@ -15,11 +15,13 @@ def as_share(written: object) -> Fraction:
     text = str(written).strip()
     try:
         # Fraction would work out every digit of "1e999999999".
-        if "e" in text.lower():
+        if "e" in text.lower() or len(text) > 40:
             raise ValueError(text)
         share = Fraction(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except (ValueError, ZeroDivisionError):
-        raise ValueError(f'"{text}" is not a share. Write it like "7/8", 0.75 or "50%"') from None
+        raise ValueError(
+            f'"{text[:40]}" is not a share. Write it like "7/8", 0.75 or "50%"'
+        ) from None
     if not 0 <= share <= 1:
         raise ValueError(f'{text} is not between 0 and 1. Write it like "7/8", 0.75 or "50%"')
     return share

@@ -15,8 +15,10 @@ from pydantic import BaseModel
 
 from study.definition import Study
 from study.errors import InputError
-from study.folder import load_study, study_name
+from study.folder import load_study, load_texts, study_name
 from study.plan import make_plan
+from study.rules import problems
+from study.sections.trial import TrialSettings
 from study.version import Version
 from tests.made_up import made_up_version, spam_settings
 from tests.stored.make import STUDY
@@ -87,12 +89,13 @@ def test_a_half_edited_file_still_names_its_study(folder):
     [
         (b'name = "spam"\ntitle = no quotes', "line 2"),
         ('title = "Étude"'.encode("cp1252"), "UTF-8"),
+        (b"a = 1\r\nb =\xc2\xa02", "b =<NO-BREAK SPACE>2"),
         (b"a = " + b"[" * 5000, "nested"),
         (b"a = " + b"9" * 5000, "thousands of digits"),
         (b"a." * 50_000 + b"a = 1", "dots deep"),
         (b"#" * 3_000_000, "over 2 MB"),
     ],
-    ids=["syntax", "encoding", "nesting", "digits", "dots", "size"],
+    ids=["syntax", "encoding", "pasted", "nesting", "digits", "dots", "size"],
 )
 def test_an_unreadable_file_names_the_cause(folder, content, cause):
     (folder / "study.toml").write_bytes(content)
@@ -114,11 +117,12 @@ def test_a_file_saved_by_notepad_reads_the_same(folder):
         ({"procedure": {"blocks": ["visualisation"]}}, "Did you mean visualization?"),
         ({"recruiting": {"bonus": 0.01}}, "recruiting.bonus: this setting belongs under [trial]."),
         ({"procedure": {"seed": 3}}, "belongs at the top"),
+        ({"between": {"arm": {"a": {"advice_accuracy": 0.667}, "b": {}}}}, "a simple fraction"),
         ({"cleaning": {"max_catch_missed": 10**10}}, "less than or equal to 10000"),
     ],
 )
 def test_one_mistake_gets_one_remedy(folder, edit, words):
-    [line] = complaints(folder, spam_settings() | edit)
+    [line] = complaints(folder, spam_settings() | {"analyses": {}, "simulation": {}} | edit)
     assert words in line
 
 
@@ -136,6 +140,18 @@ def test_a_questionnaire_asks_what_was_written_or_is_refused(folder, name, page,
     written["questionnaires"][name] = page
     [line] = complaints(folder, written)
     assert f"questionnaires.{name}" in line and words in line
+
+
+def test_any_number_of_factors_is_refused_plainly():
+    factor = Study(**spam_settings()).between["model_accuracy"]
+    crowded = {"between": {f"f{n}": dict.fromkeys(factor, TrialSettings()) for n in range(15_000)}}
+    [(_, problem)] = problems(Study(**spam_settings()).model_copy(update=crowded))
+    assert "over 512 conditions" in problem
+
+
+def test_a_list_pasted_from_a_web_page_is_a_list(tmp_path):
+    (tmp_path / "consent.md").write_text("#\xa0Hello\n-\xa05\xa0€", encoding="utf-8")
+    assert load_texts(tmp_path) == {"consent": "# Hello\n- 5\xa0€"}
 
 
 def test_a_flood_of_mistakes_is_cut_short(folder):
