@@ -31,9 +31,11 @@ def planned_analyses(study: Study) -> dict[str, Analysis]:
     if study.analyses:
         return study.analyses
     recorded = outcomes(study)
+    # After a first answer, `rt_ms` is only the second half of a decision.
+    time = "total_rt_ms" if "total_rt_ms" in recorded else "rt_ms"
     found = {
         "accuracy": _usual(study, "correct"),
-        "rt": _usual(study, "rt_ms", {"correct": ["yes"]}),
+        "rt": _usual(study, time, {"correct": ["yes"]}),
         "right_advice": _usual(
             study, "complied", {"advice_correct": ["yes"]}, lambda s: s.advice_accuracy > 0
         ),
@@ -50,7 +52,7 @@ def planned_analyses(study: Study) -> dict[str, Analysis]:
             planned[f"{key}_score" if key in planned else key] = Analysis(
                 outcome=name,
                 between=list(study.between),
-                follow_ups=[FollowUp(compare=factor) for factor in study.between],
+                follow_ups=_pairwise({name: len(levels) for name, levels in study.between.items()}),
             )
     return planned
 
@@ -69,14 +71,20 @@ def _usual(
     ]
     if not study.items or not conditions:
         return None
-    varying = [name for name in conditions[0] if len({each[name] for each in conditions}) > 1]
+    sizes = {name: len({each[name] for each in conditions}) for name in conditions[0]}
+    varying = [name for name, size in sizes.items() if size > 1]
     return Analysis(
         outcome=outcome,
         between=[name for name in varying if name in study.between],
         within=[name for name in varying if name in study.within],
         where=where or {},
-        follow_ups=[FollowUp(compare=name) for name in varying],
+        follow_ups=_pairwise(sizes),
     )
+
+
+def _pairwise(sizes: dict[str, int]) -> list[FollowUp]:
+    """Comparing a factor's only two levels would repeat its main effect."""
+    return [FollowUp(compare=name) for name, size in sizes.items() if size > 2]
 
 
 def problems(study: Study) -> Problems:

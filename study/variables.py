@@ -35,6 +35,7 @@ TRIAL_OUTCOMES = {
     "correct": Outcome("accuracy", "share"),
     "complied": Outcome("compliance", "share", advised),
     "rt_ms": Outcome("response time", "time"),
+    "total_rt_ms": Outcome("total response time", "time"),
     "confidence": Outcome("confidence", "rating", lambda s: s.ask_confidence),
     "first_correct": Outcome("accuracy of first answers", "share", answers_first),
     "first_rt_ms": Outcome("time to the first answer", "time", answers_first),
@@ -65,6 +66,8 @@ def outcomes(study: Study) -> dict[str, Outcome]:
         for name, outcome in TRIAL_OUTCOMES.items()
         if any(map(outcome.recorded, conditions))
     }
+    if "first_rt_ms" not in found:
+        found.pop("total_rt_ms", None)  # it would only repeat `rt_ms`
     found |= {name: Outcome(f"{spoken(name)} score", "score") for name in scales(study)}
     for page, questionnaire in study.questionnaires.items():
         for name, question in questionnaire.questions.items():

@@ -38,3 +38,15 @@ def test_default_analyses_leave_out_what_an_unaided_arm_cannot_vary():
         "wrong_advice": [],
         "switched": [],
     }
+
+
+@pytest.mark.parametrize(
+    ("other", "outcome"), [("after_first_answer", "total_rt_ms"), ("withheld", "rt_ms")]
+)
+def test_the_default_compares_whole_decisions_and_follows_up_only_three_levels(other, outcome):
+    between = {"timing": {"plain": {}, "other": {"advice": other}}}
+    within = {"shown": {f"top {n}": {"features": n} for n in (1, 2, 3)}}
+    study = Study.model_validate(small_settings(3, between=between, within=within))
+    time = planned_analyses(study)["rt"]
+    assert (time.outcome, time.factors) == (outcome, ["timing", "shown"])
+    assert [each.compare for each in time.follow_ups] == ["shown"]
