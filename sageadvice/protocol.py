@@ -110,6 +110,11 @@ def _deceptions(study: Study) -> list[str]:
     found = [WRONG_ADVICE[each.wrong_advice] for each in advised if each.advice_accuracy < 1]
     if any(each.stated_accuracy not in (None, each.advice_accuracy) for each in advised):
         found.append("The accuracy that participants are told is not the advice's real accuracy.")
+    flipped = [
+        each for each in advised if each.advice_accuracy < 1 and each.wrong_advice != "real_errors"
+    ]
+    if any(each.show_confidence for each in flipped):
+        found.append("A changed verdict is shown with the model's confidence in its real one.")
     if any(each.features and each.explainer == "placebo" for each in advised):
         found.append("Some explanations are random weights, and say nothing of the model.")
     return list(dict.fromkeys(found))

@@ -32,7 +32,10 @@ class Words:
         return self(key) if key else written
 
     def percent(self, share: float) -> str:
-        return self("percent", number=f"{float(share) * 100:.0f}")
+        """Write a whole percentage. Only all is 100, and only none is 0."""
+        share = round(float(share), 7)  # a model's probabilities carry rounding noise
+        kept = min(max(share, 0.01), 0.99) if 0 < share < 1 else share
+        return self("percent", number=f"{kept * 100:.0f}")
 
 
 def direction(language: str) -> str:
