@@ -1,10 +1,16 @@
 """The Python twin of `erase`."""
 
+import logging
+from collections.abc import Sequence
+
 from sageadvice.opening import stored_study
 from study.folder import Folder
+from study.run import ERASED
 from study.store import erasure
 from study.store.analyst_erasure import erase_analysts
 from study.store.people import find_person, name_of
+from study.store.records import status_now
+from study.store.studies import StoredStudy
 
 
 def erase(folder: Folder, *who: str, database: str | None = None) -> list[str]:
@@ -13,9 +19,23 @@ def erase(folder: Folder, *who: str, database: str | None = None) -> list[str]:
     Give each by their name in the export or their recruiter ID. If one is unknown, all are kept.
     """
     with stored_study(folder, database) as study:
-        if study.current().study.deployment:
-            return erase_analysts(study, who)
-        people = [find_person(study, each) for each in who]
-        for person in people:
-            erasure.erase(study.database, person.id, "erased")
-    return list(dict.fromkeys(map(name_of, people)))
+        return erase_from(study, who)
+
+
+def erase_from(study: StoredStudy, who: Sequence[str]) -> list[str]:
+    if study.current().study.deployment:
+        return erase_analysts(study, who)
+    people = {name_of(person): person for person in (find_person(study, each) for each in who)}
+    for name, person in people.items():
+        if person.status in ERASED:
+            logging.getLogger("sageadvice").info("%s was already %s.", name, person.status)
+        erasure.erase(study.database, person.id, "erased")
+    return list(people)
+
+
+def described(study: StoredStudy, who: str) -> str:
+    """Say who is meant, so that a slip shows before it is too late."""
+    if study.current().study.deployment:
+        return who
+    person = find_person(study, who)
+    return f"{name_of(person)} ({person.mode}, {status_now(person)})"

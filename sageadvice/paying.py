@@ -8,6 +8,7 @@ from study.errors import InputError
 from study.folder import Folder
 from study.store.payments import (
     Payment,
+    amount,
     every_payment,
     find_payment,
     lists_of,
@@ -58,7 +59,7 @@ def save(study: StoredStudy, payment: Payment, out: Path) -> list[Path]:
     mark_saved(study, payment)
     progress.info(
         "Payment %s (%s): %s to approve, %s in bonuses",
-        *(payment.number, payment.mode, payment.people, payment.bonus),
+        *(payment.number, payment.mode, len(lists.approve), amount(lists.bonus_cents)),
     )
     return list(texts)
 

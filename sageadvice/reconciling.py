@@ -65,11 +65,14 @@ def reconciled(study: StoredStudy, file: Path) -> Reconciliation:
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     matched, others = match_paid(study, submissions["id"])
+    elsewhere = {id: matched.pop(id) for id in from_another_study(table, matched)}
     rows = []
     for recruiter_id, theirs in zip(submissions["id"], submissions["status"], strict=True):
         person = matched.get(recruiter_id)
         if found := finding(person, theirs):
             ours = (name_of(person), status_now(person)) if person else (None, "never_started")
+            if recruiter_id in elsewhere:
+                ours = (name_of(elsewhere[recruiter_id]), "other_submission")
             rows.append((found, recruiter_id, *ours, theirs))
     # A pilot has an export of its own, and is not missing from the live one.
     modes = {person.mode for person in matched.values()}
@@ -119,6 +122,16 @@ def one_each(table: pd.DataFrame) -> pd.DataFrame:
     return best_first.drop_duplicates("id").sort_index()
 
 
+def from_another_study(table: pd.DataFrame, matched: dict[str, Person]) -> list[str]:
+    """Name those whose run is from none of the file's submissions, as when they took the pilot."""
+    columns = columns_called(table, "Submission id")
+    theirs = {str(cell).lower() for name in columns for cell in table[name]}
+    ours = {id: each.submission_id.lower() for id, each in matched.items() if each.submission_id}
+    absent = [id for id, submission in ours.items() if submission not in theirs]
+    # If nobody's is there, the link or the file carries some other kind of ID.
+    return absent if len(absent) < len(ours) else []
+
+
 def finding(person: Person | None, theirs: str) -> str | None:
     claimed = theirs in ("APPROVED", "PARTIALLY APPROVED", "AWAITING REVIEW")
     if person and person.status == "completed":
@@ -139,7 +152,8 @@ def demographics(
     kept = submissions["id"][submissions["id"].isin(names)]
     # This file gets shared with the export. A code is as good as pay, and a link can hold an ID.
     private = columns_called(table, *ID_COLUMNS, "Submission id", "participant", "Completion code")
-    private += [name for name in table if table[name].astype("str").str.contains(PROLIFIC_ID).any()]
+    texts = table.astype("str")
+    private += [name for name in texts.columns if texts[name].str.contains(PROLIFIC_ID).any()]
     joined = table.loc[kept.index].drop(columns=private)
     joined = joined.mask(joined.map(lambda cell: str(cell).upper() in NO_VALUE))
     joined.insert(0, "participant", kept.map(names))

@@ -58,6 +58,8 @@ def reconcile(
         print_table(people.drop(columns="finding"), f"{FINDINGS[str(finding)]}: {len(people):,}")
     if findings.empty:
         print("Prolific's records and ours agree.")
+    if findings["finding"].isin(["returned_with_data", "unpaid_with_data"]).any():
+        print("`pay` lists everyone who finished here. Delete the lines of any you will not pay.")
     if out:
         print(f"Wrote the findings and the joined demographics to {out}")
 
@@ -72,12 +74,15 @@ def erase(
     database: DatabaseUrl = None,
 ) -> None:
     """Remove people's answers for good. They are still paid."""
-    from sageadvice.erasing import erase
+    from sageadvice import erasing
+    from sageadvice.opening import stored_study
 
-    if not yes:
-        question = f"Erase the answers of {', '.join(who)} for good? (--yes skips this question)"
-        typer.confirm(question, abort=True, err=True)
-    names = erase(folder, *who, database=database)
+    with stored_study(folder, database) as study:
+        if not yes:
+            people = ", ".join(erasing.described(study, each) for each in who)
+            question = f"Erase the answers of {people} for good? (--yes skips this question)"
+            typer.confirm(question, abort=True, err=True)
+        names = erasing.erase_from(study, who)
     print(f"Erased {', '.join(names)}. Earlier exports and backups still hold their answers.")
 
 

@@ -37,10 +37,11 @@ class Payment(NamedTuple):
 class Lists(NamedTuple):
     approve: list[str]
     bonus: list[str]
+    bonus_cents: int
 
     def texts(self) -> dict[str, str]:
         """Return the content of each file that has any."""
-        lists = self._asdict().items()
+        lists = ("approve", self.approve), ("bonus", self.bonus)
         return {kind: "".join(f"{line}\n" for line in lines) for kind, lines in lists if lines}
 
 
@@ -113,6 +114,7 @@ def lists_of(study: StoredStudy, payment: Payment) -> Lists:
     return Lists(
         approve=[person for person, _ in rows],
         bonus=[f"{person},{amount(cents)}" for person, cents in rows if cents],
+        bonus_cents=sum(cents for _, cents in rows),
     )
 
 

@@ -12,7 +12,7 @@ from study.store.enrolment import person_hash
 from study.store.schema import participants, recruiter_ids, runs
 from study.store.studies import StoredStudy
 
-Person = Row[Any]  # of `participants`, with `token`, `person_hash`, `recruiter_id` and `payment`
+Person = Row[Any]  # a row of `everyone`
 MODES = {prefix: mode for mode, prefix in PREFIXES.items()}
 
 
@@ -21,7 +21,7 @@ def name_of(person: Person) -> str:
 
 
 def everyone(study: StoredStudy) -> Select[Any]:
-    ids = recruiter_ids.c["recruiter_id", "payment"]
+    ids = recruiter_ids.c["recruiter_id", "submission_id", "payment"]
     return (
         select(participants, *runs.c["token", "person_hash"], *ids)
         .select_from(participants.join(runs).outerjoin(recruiter_ids))

@@ -145,6 +145,33 @@ def test_the_demographic_export_is_joined(tmp_path, text):
     }
 
 
+def test_a_run_from_the_pilot_does_not_vouch_for_a_submission_to_the_main_study(tmp_path):
+    with Field(f"sqlite:///{tmp_path}/study.sqlite", tmp_path) as field:
+        field.person("good")
+        field.person("twice", "pilot")
+        field.person("once", "pilot")
+    rows = "Submission id,Participant id,Status\nby-good,good,APPROVED\nnew,twice,AWAITING REVIEW\n"
+    (tmp_path / "prolific.csv").write_text(rows, encoding="utf-8")
+    result = sageadvice.reconcile(tmp_path, tmp_path / "prolific.csv", database=field.url)
+    assert result.findings.values.tolist() == [
+        ["submitted_without_data", "twice", "T0001", "other_submission", "AWAITING REVIEW"]
+    ]
+    assert list(result.demographics["participant"]) == ["P0001"]
+
+
+def test_the_totals_are_those_of_the_files_written(tmp_path, caplog):
+    caplog.set_level("INFO", "sageadvice")
+    with Field(f"sqlite:///{tmp_path}/study.sqlite", tmp_path) as field:
+        field.person("stays")
+        run = field.person("leaves")
+        pay(field)
+        erase(field.study.database, run.id, "withdrawn")
+    pay(field, "again", again=1)
+    assert caplog.messages[-1] == "Payment 1 (live): 1 to approve, 1.00 in bonuses"
+    sageadvice.erase(tmp_path, "leaves", database=field.url)
+    assert caplog.messages[-1] == "P0002 was already withdrawn."
+
+
 def test_the_joined_demographics_hold_no_code_and_no_id(tmp_path):
     id = "5f3a9c0000aabbccddee0011"
     with Field(f"sqlite:///{tmp_path}/study.sqlite", tmp_path) as field:
@@ -159,7 +186,8 @@ def test_the_joined_demographics_hold_no_code_and_no_id(tmp_path):
 def test_the_commands(tmp_path, cli):
     with Field(f"sqlite:///{tmp_path}/data/study.sqlite", tmp_path) as field:
         field.person("someone")
-    assert "--yes" in cli("erase", tmp_path, "someone", ok=False, input="n\n").stderr
+    asked = cli("erase", tmp_path, "someone", ok=False, input="n\n").stderr
+    assert "P0001 (live, completed) for good? (--yes" in asked
     assert "Erased P0001" in cli("erase", tmp_path, "someone", "--yes").stdout
     assert "payment-1-live-bonus.txt" in cli("pay", tmp_path, "--out", tmp_path / "pay").stdout
     (tmp_path / "prolific.csv").write_text(EXPORT, encoding="utf-8")
