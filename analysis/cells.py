@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.f_tests import Floats
+from analysis.f_tests import Floats, GroupFit, fit_groups
 from study.errors import InputError, listed
 from study.tables import find_column, identifiers, levels, name_rows, numbers
 
@@ -30,14 +30,12 @@ class CellMeans:
     dropped: pd.DataFrame  # participant, reason
     notes: list[str]  # which rows were left out, in sentences
 
-    def long(self) -> pd.DataFrame:
-        """Return a row for each person and cell: `participant`, each factor and `mean`."""
-        people, cells = np.indices(self.means.shape).reshape(2, -1)
-        columns: dict[str, object] = {"participant": np.array(self.people)[people]}
-        for factors, codes in (self.between, self.groups[people]), (self.within, cells):
-            for name, level in level_codes(factors).items():
-                columns[name] = pd.Categorical.from_codes(level[codes], pd.Index(factors[name]))
-        return pd.DataFrame(columns | {"mean": self.means.ravel()})
+    def fit(self) -> GroupFit:
+        return fit_groups(self.means, self.groups, combinations_of(self.between))
+
+
+def combinations_of(factors: Factors) -> int:
+    return prod(map(len, factors.values()))
 
 
 def level_codes(factors: Factors) -> dict[str, Codes]:
@@ -65,16 +63,16 @@ def cell_means(
     usable, notes = filled_rows([person, outcome, *(factors[name] for name in within)])
     names = person.cat.categories
     who = _codes(person)
-    group_of = {name: _level_of_each_person(person, factors[name]) for name in between}
+    group_of = {name: _level_of_each_person(person, who, factors[name]) for name in between}
     grouped = np.ones(len(names), dtype=bool)
     for level in group_of.values():
         grouped &= level >= 0
     usable &= grouped[who]
-    used = {name: column[usable].cat.remove_unused_categories() for name, column in factors.items()}
+    used = {name: _levels_in(column, usable) for name, column in factors.items()}
     between_levels = _levels_of({name: used[name] for name in between}, "between")
     within_levels = _levels_of({name: used[name] for name in within}, "within")
 
-    who, width = who[usable], prod(map(len, within_levels.values()))
+    who, width = who[usable], combinations_of(within_levels)
     cell = _combine([used[name] for name in within], len(who))
     averages = pd.Series(outcome.to_numpy()[usable]).groupby(who * width + cell).mean()
     owner, filled_cell = np.divmod(averages.index.to_numpy(), width)
@@ -130,8 +128,16 @@ def _codes(column: pd.Series) -> Codes:
 def _combine(columns: Sequence[pd.Series], rows: int) -> Codes:
     combined = np.zeros(rows, dtype=np.intp)
     for column in columns:
-        combined = combined * len(column.cat.categories) + _codes(column)
+        combined *= len(column.cat.categories)
+        combined += column.cat.codes.to_numpy()
     return combined
+
+
+def _levels_in(column: pd.Series, rows: NDArray[np.bool_]) -> pd.Series:
+    """Keep these rows and their levels. `remove_unused_categories` would sort the rows."""
+    kept = column if rows.all() else column[rows]
+    present = np.bincount(kept.cat.codes, minlength=len(kept.cat.categories)) > 0
+    return kept if present.all() else kept.cat.set_categories(kept.cat.categories[present])
 
 
 def _check_roles(table: pd.DataFrame, names: Sequence[str]) -> None:
@@ -144,10 +150,10 @@ def _check_roles(table: pd.DataFrame, names: Sequence[str]) -> None:
             )
 
 
-def _level_of_each_person(person: pd.Series, factor: pd.Series) -> Codes:
-    who, level = _codes(person), _codes(factor)
+def _level_of_each_person(person: pd.Series, who: Codes, factor: pd.Series) -> Codes:
+    level = factor.cat.codes.to_numpy()
     known = (who >= 0) & (level >= 0)
-    first = np.full(len(person.cat.categories), -1)
+    first = np.full(len(person.cat.categories), -1, dtype=level.dtype)
     # Of several values for one place the last is kept, so backwards leaves each person's first.
     first[who[known][::-1]] = level[known][::-1]
     if (differs := known & (level != first[who])).any():
@@ -157,7 +163,7 @@ def _level_of_each_person(person: pd.Series, factor: pd.Series) -> Codes:
             "Correct those rows, make it a within factor, or, if each group numbers its people "
             "from 1, give everyone an ID of their own."
         )
-    return first
+    return first.astype(np.intp)
 
 
 def _levels_of(columns: dict[str, pd.Series], kind: str) -> Factors:
@@ -171,7 +177,7 @@ def _levels_of(columns: dict[str, pd.Series], kind: str) -> Factors:
                 f"{name!r} has only one level, {names[0]!r} ({rows}), so there is nothing to "
                 "compare. Leave the factor out or add the other levels' rows."
             )
-    if (count := prod(map(len, factors.values()))) > MAX_CELLS:
+    if (count := combinations_of(factors)) > MAX_CELLS:
         sizes = listed(f"{name} has {len(names):,} levels" for name, names in factors.items())
         raise InputError(
             f"The {kind} factors make {count:,} cells ({sizes}), and the limit is {MAX_CELLS:,}. "
@@ -188,7 +194,7 @@ def _name_cells(factors: Factors, present: Codes) -> str:
         ", ".join(f"{name} = {level}" for name, level in zip(factors, cell, strict=True))
         for cell in islice(absent, 3)
     ]
-    rest = prod(map(len, factors.values())) - len(have) - len(names)
+    rest = combinations_of(factors) - len(have) - len(names)
     return "; ".join(names) + (f"; and {rest} more" if rest else "")
 
 
@@ -209,7 +215,7 @@ def _nobody_is_complete(
 
 def _check_groups(cells: CellMeans, group_of_dropped: dict[str, int]) -> None:
     present = np.unique(cells.groups)
-    count = prod(map(len, cells.between.values()))
+    count = combinations_of(cells.between)
     if len(present) < count:
         lost = [name for name, group in group_of_dropped.items() if group not in present]
         why = f" Dropped for missing data: {listed(lost)}." if lost else ""

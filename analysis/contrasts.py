@@ -4,7 +4,7 @@ Each table starts with a column for each `by` factor. Comparisons are `a` minus 
 are adjusted within each combination of `by`; their intervals are 95% and not adjusted.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 from math import comb, prod
@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.cells import CellMeans, Factors, level_codes
-from analysis.f_tests import Floats, GroupFit, fit_groups
+from analysis.cells import CellMeans, Factors, combinations_of, level_codes
+from analysis.f_tests import Floats
 from analysis.intervals import noncentrality_interval, t_margin
 from study.errors import InputError, suggest
 from study.tables import spelling_key
 
-MAX_COMPARISONS = 20_000
+MAX_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -30,15 +30,18 @@ class _Margin:
     groups: Floats
     cells: Floats
 
+    def same_people(self, other: "_Margin") -> bool:
+        return np.array_equal(self.groups, other.groups)
+
 
 def marginal_means(cells: CellMeans, factor: str, by: str | Sequence[str] = ()) -> pd.DataFrame:
     """Return `level`, `mean`, `se`, `df`, `ci_low` and `ci_high`. Groups count equally."""
-    fit = _fit(cells)
+    estimate = _estimator(cells)
     labels, rows = [], []
-    for context, margins in _families(cells, factor, by):
+    for context, margins in _families(cells, factor, by, 1):
         for margin in margins:
             labels.append(context)
-            rows.append((margin.level, *_estimate(fit, margin.groups, margin.cells)))
+            rows.append((margin.level, *estimate(margin.groups, margin.cells)))
     table = pd.DataFrame(rows, columns=["level", "mean", "se", "df"])
     return _labelled(labels, _with_interval(table, "mean"))
 
@@ -49,15 +52,16 @@ def pairwise_contrasts(cells: CellMeans, factor: str, by: str | Sequence[str] = 
     Returns `a`, `b`, `estimate`, `se`, `df`, `ci_low`, `ci_high`, `t`, `p`, `p_bonferroni` and
     `p_holm`.
     """
-    fit = _fit(cells)
+    estimate = _estimator(cells)
     labels, rows = [], []
-    for context, a, b in _pairs(cells, factor, by):
-        if np.array_equal(a.groups, b.groups):
-            estimate = _estimate(fit, a.groups, a.cells - b.cells)
-        else:
-            estimate = _estimate(fit, a.groups - b.groups, a.cells)
-        labels.append(context)
-        rows.append((a.level, b.level, *estimate))
+    for context, margins in _families(cells, factor, by, 2):
+        for a, b in combinations(margins, 2):
+            if a.same_people(b):
+                difference = estimate(a.groups, a.cells - b.cells)
+            else:
+                difference = estimate(a.groups - b.groups, a.cells)
+            labels.append(context)
+            rows.append((a.level, b.level, *difference))
     table = pd.DataFrame(rows, columns=["a", "b", "estimate", "se", "df"])
     return _labelled(labels, _with_tests(table, labels, cells))
 
@@ -70,11 +74,12 @@ def t_tests(cells: CellMeans, factor: str, by: str | Sequence[str] = ()) -> pd.D
     the SD of the differences (d_z), and a two-sample d by the pooled SD.
     """
     labels, rows = [], []
-    for context, a, b in _pairs(cells, factor, by):
-        first, second = (cells.means[m.groups[cells.groups] > 0] @ m.cells for m in (a, b))
-        test = _paired if np.array_equal(a.groups, b.groups) else _welch
-        labels.append(context)
-        rows.append({"a": a.level, "b": b.level, **test(first, second)})
+    for context, margins in _families(cells, factor, by, 2):
+        scores = [cells.means[each.groups[cells.groups] > 0] @ each.cells for each in margins]
+        for (a, first), (b, second) in combinations(zip(margins, scores, strict=True), 2):
+            test = _paired if a.same_people(b) else _welch
+            labels.append(context)
+            rows.append({"a": a.level, "b": b.level, **test(first, second)})
     table = _with_tests(pd.DataFrame(rows), labels, cells)
     sd = table.pop("sd").where(table["t"].notna())
     table["d"] = table["estimate"] / sd
@@ -112,25 +117,37 @@ def _welch(a: Floats, b: Floats) -> dict[str, object]:
         }
 
 
-def _fit(cells: CellMeans) -> GroupFit:
-    return fit_groups(cells.means, cells.groups, prod(map(len, cells.between.values())))
+def _estimator(cells: CellMeans) -> Callable[[Floats, Floats], tuple[float, float, int]]:
+    """Return what gives a weighted sum of the fitted means, its standard error and its df."""
+    fit = cells.fit()
+    # It has the residuals' sums of squares and products, in no more rows than there are cells.
+    root = np.linalg.qr(fit.residuals, mode="r")
 
+    def estimate(groups: Floats, within: Floats) -> tuple[float, float, int]:
+        variance = np.square(root @ within).sum() / fit.df * (groups**2 / fit.sizes).sum()
+        return float(groups @ fit.means @ within), float(np.sqrt(variance)), int(fit.df)
 
-def _estimate(fit: GroupFit, groups: Floats, cells: Floats) -> tuple[float, float, int]:
-    """Return a weighted sum of the fitted means, its standard error and its df."""
-    variance = np.square(fit.residuals @ cells).sum() / fit.df * (groups**2 / fit.sizes).sum()
-    return float(groups @ fit.means @ cells), float(np.sqrt(variance)), int(fit.df)
+    return estimate
 
 
 def _families(
-    cells: CellMeans, factor: str, by: str | Sequence[str]
+    cells: CellMeans, factor: str, by: str | Sequence[str], size: int
 ) -> Iterator[tuple[dict[str, str], list[_Margin]]]:
-    """Yield each combination of `by`, the first changing fastest, with the factor's levels."""
+    """Yield each combination of `by`, the first changing fastest, with the factor's levels.
+
+    `size` is how many levels make one row of the table.
+    """
     factors = cells.between | cells.within
     asked = [factor, *([by] if isinstance(by, str) else by)]
     factor, *by = names = [_find_factor(factors, name) for name in asked]
     if len(set(names)) < len(names):
         raise InputError(f"A factor is named twice in {', '.join(asked)}. Name each once.")
+    rows = comb(len(factors[factor]), size) * prod(len(factors[name]) for name in by)
+    if rows > MAX_ROWS:
+        raise InputError(
+            f"Following up {factor!r} takes {rows:,} {'means' if size == 1 else 'comparisons'}, "
+            f"and the limit is {MAX_ROWS:,}. Keep only the levels that you want to compare."
+        )
     for backwards in product(*(factors[name] for name in reversed(by))):
         context = dict(zip(by, reversed(backwards), strict=True))
         margins = []
@@ -140,20 +157,6 @@ def _families(
                 _Margin(level, _weights(cells.between, chosen), _weights(cells.within, chosen))
             )
         yield context, margins
-
-
-def _pairs(
-    cells: CellMeans, factor: str, by: str | Sequence[str]
-) -> Iterator[tuple[dict[str, str], _Margin, _Margin]]:
-    families = list(_families(cells, factor, by))
-    if (count := len(families) * comb(len(families[0][1]), 2)) > MAX_COMPARISONS:
-        raise InputError(
-            f"Comparing the levels of {factor!r} takes {count:,} tests, and the limit is "
-            f"{MAX_COMPARISONS:,}. Keep only the levels that you want to compare."
-        )
-    for context, margins in families:
-        for a, b in combinations(margins, 2):
-            yield context, a, b
 
 
 def _find_factor(factors: Factors, name: str) -> str:
@@ -166,7 +169,7 @@ def _find_factor(factors: Factors, name: str) -> str:
 
 
 def _weights(factors: Factors, chosen: dict[str, str]) -> Floats:
-    weights = np.ones(prod(map(len, factors.values())))
+    weights = np.ones(combinations_of(factors))
     for name, codes in level_codes(factors).items():
         if name in chosen:
             weights *= codes == factors[name].index(chosen[name])

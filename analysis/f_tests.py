@@ -77,15 +77,21 @@ class FTest:
 
 def fit_groups(means: Floats, groups: NDArray[np.integer], count: int) -> GroupFit:
     """Fit the means of `count` groups, leaving out anyone who has a NaN cell."""
+    *leading, _, cells = means.shape
     complete = ~np.isnan(means).any(axis=-1, keepdims=True)
-    member = ((groups[..., None] == np.arange(count)) & complete).astype(float)
     values = np.where(complete, means, 0)
-    sizes = member.sum(axis=-2)
+    # Each replication's groups get numbers of their own, so that one pass adds them all up.
+    total = prod(leading) * count
+    own = np.arange(0, total, count).reshape(*leading, 1) + groups
+    counted = np.bincount(own.ravel(), complete.ravel(), total)
+    sizes = counted.astype(float).reshape(*leading, count)
     df = sizes.sum(axis=-1) - count
     df = np.where((df > 0) & sizes.all(axis=-1), df, np.nan)
     sizes = np.maximum(sizes, 1)
-    group_means = member.mT @ values / sizes[..., None]
-    return GroupFit(sizes, group_means, values - member @ group_means, df)
+    places = own[..., None] * cells + np.arange(cells)
+    sums = np.bincount(places.ravel(), values.ravel(), total * cells)
+    group_means = sums.reshape(*leading, count, cells) / sizes[..., None]
+    return GroupFit(sizes, group_means, (values - group_means.take(places)) * complete, df)
 
 
 def f_tests(

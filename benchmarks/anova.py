@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pingouin
+from measuring import goal
 
 from analysis.f_tests import f_tests
 
@@ -45,13 +46,13 @@ def whole_process(people, folder):
     file = Path(folder) / f"{people}.csv"
     long_table(random.lognormal(8, 0.5, (people, VIEWS, 16)).round(1)).to_csv(file, index=False)
     ours, theirs = [], []
-    for _ in range(3):
+    for _ in range(5):
         seconds, result = timed(lambda: run("-m", "sageadvice", "anova", file, *DESIGN))
         ours.append(seconds)
         seconds, expected = timed(lambda: run("-c", PEER, file))
         theirs.append(seconds)
     np.testing.assert_allclose([effect["F"] for effect in result["effects"]], expected, rtol=1e-5)
-    return f"whole process, {people * VIEWS * 16:,} rows", min(ours), min(theirs), 2
+    return f"anova as a process on {people * VIEWS * 16:,} rows", min(ours), min(theirs), 2
 
 
 def replications(people=200):
@@ -70,12 +71,12 @@ def replications(people=200):
     with warnings.catch_warnings(action="ignore"):
         theirs, expected = timed(one_by_one)
     np.testing.assert_allclose(found, expected, rtol=1e-6)
-    return f"{REPLICATIONS:,} replications of {people} people", ours, theirs, 50
+    return f"ANOVAs of {REPLICATIONS:,} replications of {people} people", ours, theirs, 50
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         rows = [whole_process(people, folder) for people in (200, 12_500)]
-    print(f"{'':36}{'ours':>9}{'pingouin':>10}{'ratio':>9}{'goal':>6}")
-    for name, ours, theirs, goal in [*rows, replications()]:
-        print(f"{name:36}{ours:8.2f}s{theirs:9.2f}s{theirs / ours:8.1f}x{goal:5}x")
+    for name, ours, theirs, wanted in [*rows, replications()]:
+        print(f"{name}: {ours:.2f} s, and pingouin {theirs:.2f} s")
+        goal(f"{name}, times as fast as pingouin", theirs / ours, at_least=wanted)

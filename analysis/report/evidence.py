@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from analysis.cells import CellMeans, Codes, Factors
-from analysis.f_tests import Floats, fit_groups
+from analysis.f_tests import Floats
 from analysis.intervals import t_margin
 
 ALPHA = 0.05
@@ -22,7 +22,7 @@ def equivalence(cells: CellMeans, effects: list[str], bound: float) -> pd.DataFr
     A main effect's differences are between pairs of marginal means, and an interaction's are
     differences of those. All must pass, so the largest p stands for the effect uncorrected.
     """
-    fit = fit_groups(cells.means, cells.groups, prod(map(len, cells.between.values())))
+    fit = cells.fit()
     factors, rows = cells.between | cells.within, []
     for effect in effects:
         names = effect.split(":")

@@ -1,5 +1,6 @@
 """The ANOVA against statsmodels, pingouin and scipy, on the designs where they are right."""
 
+import tracemalloc
 from itertools import product
 
 import numpy as np
@@ -14,7 +15,7 @@ from statsmodels.stats.anova import AnovaRM, anova_lm
 from statsmodels.stats.multitest import multipletests
 
 from analysis.anova import anova
-from analysis.f_tests import f_tests
+from analysis.f_tests import f_tests, fit_groups
 from analysis.reliability import cronbach_alpha
 from study.errors import InputError
 
@@ -132,13 +133,6 @@ def test_everyone_dropped_is_named_with_the_reason():
     pd.testing.assert_frame_equal(result.effects, anova(table.iloc[6:], **MIXED).effects)
 
 
-def test_cell_means_come_back_as_a_long_table():
-    table = study()
-    long = anova(table, **MIXED).cells.long()
-    found = {(r.participant, r.arm, int(r.view)): r.mean for r in long.itertuples()}
-    assert found == {(r.id, r.arm, r.view): r.y for r in table.itertuples()}
-
-
 def test_ranks_leave_only_the_between_effect_untestable():
     table = study().assign(y=lambda t: t.groupby("id")["y"].rank())
     result = anova(table, **MIXED)
@@ -226,3 +220,18 @@ def test_alpha_matches_pingouin():
     assert found.items["alpha_if_dropped"][0] == pytest.approx(without_first)
     with pytest.raises(InputError, match="same answer to q2"):
         cronbach_alpha(wide.assign(q2=3), list(wide))
+
+
+def test_many_groups_take_memory_in_proportion_to_the_people():
+    means = np.random.default_rng(0).normal(size=(20_000, 1))
+    tracemalloc.start()
+    fit_groups(means, np.arange(20_000) % 2_000, 2_000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * means.nbytes
+
+
+def test_too_many_follow_ups_are_refused():
+    result = anova(study(6, view=201), **MIXED)
+    with pytest.raises(InputError, match="20,100 comparisons, and the limit is 20,000"):
+        result.contrasts("view")
