@@ -13,6 +13,7 @@ from analysis.mixed.variables import is_factor
 from study.errors import InputError
 
 MAX_COEFFICIENTS = 500
+MAX_VALUES = 50_000_000  # rows times coefficients; a fit takes about 40 bytes for each
 INTERCEPT = "(Intercept)"
 
 
@@ -27,22 +28,20 @@ def code_terms(
     terms: Sequence[Term], predictors: dict[Node, pd.Series], *, intercept: bool
 ) -> list[CodedTerm]:
     coded: list[CodedTerm] = []
+    used = int(intercept)
     for at, term in enumerate(terms):
-        used = sum(len(each.columns) for each in coded)
-        if used + prod(_width(predictors[node]) for node in term) > MAX_COEFFICIENTS:
-            raise InputError(
-                f"With {label(term)} the model has more coefficients than the limit of "
-                f"{MAX_COEFFICIENTS}. A column with many levels belongs in a random term, "
-                "such as (1 | item)."
-            )
-        columns: dict[str, Floats] = {"": np.ones(1)}
-        hypothesis = np.ones((1, 1))
+        contrasted = []
         for node in term:
             # R's rule: a factor loses a column only where an earlier term makes up for it.
             rest = set(term) - {node}
-            covered = any(rest <= set(other) for other in terms[:at]) if rest else intercept
-            parts, test = _code(node, predictors[node], contrasts=covered)
+            contrasted.append(any(rest <= set(each) for each in terms[:at]) if rest else intercept)
             intercept |= not rest and is_factor(predictors[node])
+        used += prod(map(_width, (predictors[node] for node in term), contrasted))
+        _check_size(term, used, rows=len(predictors[term[0]]))
+        columns: dict[str, Floats] = {"": np.ones(1)}
+        hypothesis = np.ones((1, 1))
+        for node, contrasts in zip(term, contrasted, strict=True):
+            parts, test = _code(node, predictors[node], contrasts=contrasts)
             columns = {
                 f"{before}:{name}" if before else name: values * part
                 for name, part in parts.items()
@@ -66,8 +65,18 @@ def independent(columns: Floats) -> bool:
     return bool(sizes[0] > 1e-10 * sizes[-1])
 
 
-def _width(values: pd.Series) -> int:
-    return len(values.cat.categories) - 1 if is_factor(values) else 1
+def _check_size(term: Term, coefficients: int, rows: int) -> None:
+    most = min(MAX_COEFFICIENTS, MAX_VALUES // rows)
+    if coefficients > most:
+        raise InputError(
+            f"With {label(term)} the model has more coefficients than the limit of {most}"
+            f"{f' for {rows:,} rows' if most < MAX_COEFFICIENTS else ''}. "
+            "A column with many levels belongs in a random term, such as (1 | item)."
+        )
+
+
+def _width(values: pd.Series, contrasts: bool) -> int:
+    return len(values.cat.categories) - contrasts if is_factor(values) else 1
 
 
 def _code(node: Node, values: pd.Series, *, contrasts: bool) -> tuple[dict[str, Floats], Floats]:

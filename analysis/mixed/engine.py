@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Sequence
+from importlib.util import find_spec
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,8 @@ from analysis.mixed.design import INTERCEPT
 from analysis.mixed.estimates import Estimates, Grouping
 from study.errors import InputError
 
+# Memory grows with its square and time with its cube, and glmm aborts when memory runs out.
+MAX_CROSSED = 10_000
 _CAUTIONS = {
     "ill_conditioned": "Some predictors are nearly copies of each other, so their estimates are "
     "imprecise.",
@@ -27,6 +31,20 @@ _CAUTIONS = {
 }
 
 
+def installed() -> bool:
+    return find_spec("glmm") is not None
+
+
+def _check_crossing(groupings: Sequence[Grouping]) -> None:
+    for a, b in combinations([each for each in groupings if each.effects > MAX_CROSSED], 2):
+        if not a.lies_within(b) and not b.lies_within(a):
+            raise InputError(
+                f"{a.name} has {a.effects:,} random effects and is crossed with {b.name}, which "
+                f"has {b.effects:,}. The limit for the smaller is {MAX_CROSSED:,}. Leave out a "
+                "random term or a slope."
+            )
+
+
 def estimate(
     outcome: Sequence[pd.Series],
     columns: dict[str, Floats],
@@ -36,20 +54,21 @@ def estimate(
     family: str,
 ) -> Estimates:
     """Fit by REML if the family is gaussian, and by Laplace's approximation if binomial."""
-    try:
-        import glmm
-    except ImportError:
+    if not installed():
         raise InputError(
-            "Mixed models need the glmm package, which is not installed. Try "
-            "`pip install glmm==0.6.2`. It has no ready build for Intel Macs or ARM Linux, where "
-            "building it takes a Rust compiler. The ANOVAs and reliance measures do not need it."
-        ) from None
+            "Correlated slopes need the glmm package, which is not installed. Write the random "
+            "terms with ||, or try `pip install glmm==0.6.2`. It has no ready build for Intel Macs "
+            "or ARM Linux, where building it takes a Rust compiler."
+        )
+    import glmm
+
+    _check_crossing(groupings)
     alias = {name: f"x{at}" for at, name in enumerate(columns)}
     data: dict[str, object] = {alias[name]: values for name, values in columns.items()}
     data |= {f"y{at}": values.to_numpy() for at, values in enumerate(outcome)}
     parts = ["1" if intercept else "0", *alias.values()]
     # glmm is several times faster with the grouping that has the most effects first.
-    ordered = sorted(groupings, key=lambda g: -g.members.nunique() * (1 + len(g.slopes)))
+    ordered = sorted(groupings, key=lambda grouping: -grouping.effects)
     for at, grouping in enumerate(ordered):
         data[f"g{at}"] = pd.Categorical(grouping.members)
         parts.append(f"({' + '.join(['1', *map(alias.__getitem__, grouping.slopes)])} | g{at})")

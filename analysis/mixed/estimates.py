@@ -19,6 +19,13 @@ class Grouping:
     intercept: bool
     correlated: bool
 
+    @property
+    def effects(self) -> int:
+        return (int(self.members.max()) + 1) * (self.intercept + len(self.slopes))
+
+    def lies_within(self, other: "Grouping") -> bool:
+        return bool(other.members.groupby(self.members).nunique().max() == 1)
+
 
 @dataclass(frozen=True)
 class Estimates:

@@ -1,5 +1,6 @@
 """Fit one formula, and turn its estimates into tables and sentences."""
 
+import logging
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -13,7 +14,8 @@ from analysis.mixed.formula import Formula, RandomTerm, Term, label
 from analysis.mixed.variables import Variables, is_factor
 from study.errors import InputError, listed
 
-MAX_EFFECTS_PER_GROUP = 16
+MAX_RANDOM_TERMS, MAX_EFFECTS_PER_GROUP = 32, 16
+SLOW_FROM_SLOPES = 4
 NEGLIGIBLE = 1e-3
 
 
@@ -128,6 +130,11 @@ class Fit:
 
 
 def fit_formula(formula: Formula, variables: Variables, family: str) -> Fit:
+    if len(formula.random) > MAX_RANDOM_TERMS:
+        raise InputError(
+            f"The formula makes {len(formula.random)} random terms, and the limit is "
+            f"{MAX_RANDOM_TERMS}. Keep the groupings and slopes that the design has."
+        )
     terms = code_terms(formula.fixed, variables.predictors, intercept=formula.intercept)
     groupings = [_grouping(each, terms, variables, family) for each in formula.random]
     names = [grouping.name for grouping in groupings]
@@ -137,13 +144,21 @@ def fit_formula(formula: Formula, variables: Variables, family: str) -> Fit:
     columns = {name: values for each in terms for name, values in each.columns.items()}
     if not columns and not formula.intercept:
         raise InputError("The formula has no intercept and no predictor. Add one of them.")
-    by_glmm = all(each.intercept and each.correlated for each in groupings)
-    if not by_glmm and any(each.correlated and each.slopes for each in groupings):
+    correlated = [len(each.slopes) for each in groupings if each.correlated and each.slopes]
+    only_ours = not all(each.intercept and each.correlated for each in groupings)
+    if correlated and only_ours:
         raise InputError(
             "A formula cannot have both correlated slopes and uncorrelated slopes for numbers. "
             "Write every term that has a slope as (1 + x | group), or every one with ||."
         )
-    estimates = (engine if by_glmm else uncorrelated).estimate(
+    slow = " Correlated slopes can take minutes; || is faster." * (
+        sum(correlated) >= SLOW_FROM_SLOPES
+    )
+    logging.getLogger("sageadvice").info(
+        "Fitting %s to %s rows.%s", formula, f"{len(variables.outcome[0]):,}", slow
+    )
+    fitter = engine if correlated or (engine.installed() and not only_ours) else uncorrelated
+    estimates = fitter.estimate(
         variables.outcome, columns, groupings, intercept=formula.intercept, family=family
     )
     return Fit(formula, family, variables, terms, groupings, estimates)
@@ -152,7 +167,9 @@ def fit_formula(formula: Formula, variables: Variables, family: str) -> Fit:
 def _slope_columns(terms: list[CodedTerm], slope: Term) -> dict[str, np.ndarray]:
     for each in terms:
         if set(each.term) == set(slope):
-            return each.columns
+            # A column for every level, as without a fixed intercept, would repeat the random one.
+            repeats = bool(np.all(sum(each.columns.values()) == 1))
+            return dict(list(each.columns.items())[: -1 if repeats else None])
     raise InputError(
         f"{label(slope)} has a random slope but is not a fixed term. Add it to the fixed terms."
     )

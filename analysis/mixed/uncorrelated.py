@@ -17,8 +17,8 @@ from analysis.mixed.scoring import fit_crossed
 from study.errors import InputError
 
 _TOO_LARGE = (
-    "The model is too large to fit with uncorrelated slopes for numbers. "
-    "Write each random term as (1 + x | group)."
+    "The model has too many rows or random effects for uncorrelated slopes. "
+    "Write each random term as (1 + x | group), which the glmm package fits."
 )
 
 

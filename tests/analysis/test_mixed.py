@@ -261,7 +261,35 @@ def test_bad_input_says_what_to_change(trials, formula, family, message):
         mixed(trials, formula, family=family)
 
 
-def test_a_missing_glmm_is_explained(trials, monkeypatch):
+def test_without_glmm_only_correlated_slopes_are_out_of_reach(trials, monkeypatch):
+    formula = "y ~ b + (b || id) + (1 | item)"
+    expected = mixed(trials, formula)
     monkeypatch.setitem(sys.modules, "glmm", None)
+    pd.testing.assert_frame_equal(mixed(trials, formula).fixed, expected.fixed, rtol=1e-3)
     with pytest.raises(InputError, match="need the glmm package"):
-        mixed(trials, "y ~ a + (1 | id)")
+        mixed(trials, "y ~ b + (b | id)")
+
+
+@pytest.mark.parametrize(
+    ("rows", "formula", "message"),
+    [
+        (2_000, "y ~ factor(by501) + (1 | by7)", "the limit of 500"),
+        (2_000, "y ~ factor(by7):factor(by8):factor(by9) + (1 | by501)", "the limit of 500"),
+        (102_000, "y ~ factor(by499) + (1 | by7)", "limit of 490 for 102,000 rows"),
+        (2_000, "y ~ (1 | by7 * by8 * by9 * by499 * by501 * by10001)", "63 random terms"),
+        (21_000, "y ~ (1 | by10001) + (1 | by10002)", "limit for the smaller is 10,000"),
+    ],
+)
+def test_a_model_that_would_exhaust_the_machine_is_refused(rows, formula, message):
+    row = np.arange(rows)
+    table = pd.DataFrame({f"by{n}": row % n for n in (7, 8, 9, 499, 501, 10_001, 10_002)})
+    with pytest.raises(InputError, match=message):
+        mixed(table.assign(y=np.sin(row)), formula)
+
+
+@pytest.mark.parametrize("random", ["(0 + b | id)", "(1 + b | id)"])
+def test_slopes_beside_fixed_terms_without_an_intercept(trials, random):
+    found, expected = mixed(trials, f"y ~ 0 + b + {random}"), mixed(trials, "y ~ b + (b | id)")
+    assert not found.singular
+    assert len(found.random) == len(expected.random)
+    assert found.random["vcov"].iloc[-1] == pytest.approx(expected.random["vcov"].iloc[-1], 1e-3)
