@@ -11,6 +11,7 @@ from stimuli.build import build_version
 from study.errors import InputError
 from study.folder import Folder
 from study.people.effects import with_effects
+from study.writing import drafting
 
 MAX_SIZE, MAX_SIZES, MAX_REPLICATIONS = 20_000, 100, 100_000
 
@@ -52,7 +53,8 @@ def power(
         example=example,
     )
     if out is not None:
-        write_report(result, study, Path(out))
+        with drafting(Path(out)) as draft:
+            write_report(result, study, draft)
     return result
 
 

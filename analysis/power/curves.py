@@ -1,6 +1,7 @@
 """Power curves, and the sample size at which each reaches the goal."""
 
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -11,7 +12,6 @@ import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 from scipy import special
 
-from analysis.f_tests import FTest
 from analysis.power.samples import Sample, Sampler
 from analysis.power.targets import Targets, targets
 from analysis.power.testing import Planned
@@ -25,7 +25,7 @@ RUNGS = 8
 MOST_THREADS = 4  # each holds a batch of about 60 MB
 PILOT_REPLICATIONS, PILOT_PEOPLE_PER_ARM = 40, 200
 MAX_TRIALS = 5_000_000_000
-PROGRESS_TRIALS = 25_000_000
+PROGRESS_EVERY_S = 3
 
 log = logging.getLogger("sageadvice")
 
@@ -124,23 +124,28 @@ def evenly(size: float, arms: int) -> int:
 def rejections(
     sampler: Sampler, planned: Mapping[str, Planned], sizes: Sequence[int], count: int, alpha: float
 ) -> pd.DataFrame:
-    sums: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros((len(sizes), 3)))
-    done = unreported = 0
+    """Return a row for each test and size, from `count` replications."""
 
-    def tested(sample: Sample) -> tuple[Sample, dict[str, list[tuple[dict[str, FTest], int]]]]:
-        return sample, {name: list(each.tests(sample, sizes)) for name, each in planned.items()}
-
-    threads = Parallel(min(cpu_count(), MOST_THREADS), backend="threading", return_as="generator")
-    for sample, results in threads(map(delayed(tested), sampler.samples(sizes[-1], count))):
-        for name, by_size in results.items():
-            for place, (tests, people) in enumerate(by_size):
+    def tally(sample: Sample) -> tuple[int, dict[tuple[str, str], Floats]]:
+        found: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros((len(sizes), 3)))
+        for name, analysis in planned.items():
+            for place, (tests, people) in enumerate(analysis.tests(sample, sizes)):
                 for effect, test in tests.items():
                     p = test.p_corrected
-                    sums[name, effect][place] += (p < alpha).sum(), np.isfinite(p).sum(), people
-        done, unreported = done + sample.made.shape[0], unreported + sample.made.ease.size
-        if unreported > PROGRESS_TRIALS and done < count:
+                    found[name, effect][place] = (p < alpha).sum(), np.isfinite(p).sum(), people
+        return len(sample.people.reliance), found
+
+    # Batches are drawn in order, each with its own generator, and only whole numbers are added
+    # up. So the result is the same on any number of threads.
+    threads = Parallel(min(cpu_count(), MOST_THREADS), backend="threading", return_as="generator")
+    sums: dict[tuple[str, str], Floats] = {}
+    done, reported = 0, time.monotonic()
+    for replications, found in threads(map(delayed(tally), sampler.samples(sizes[-1], count))):
+        sums = {test: sums.get(test, 0) + each for test, each in found.items()}
+        done += replications
+        if time.monotonic() - reported > PROGRESS_EVERY_S and done < count:
             log.info("Simulated %s of %s", f"{done:,}", f"{count:,}")
-            unreported = 0
+            reported = time.monotonic()
     keys = [(*key, size) for key in sums for size in sizes]
     curves = pd.DataFrame(keys, columns=["analysis", "effect", "n"])
     hits, testable, analysed = np.concatenate(list(sums.values())).T

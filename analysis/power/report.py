@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.power.curves import Power
+from study.analysis_plan import analysis_title, planned_analyses
 from study.definition import Study
 from study.spreadsheets import write_csv
 
@@ -106,9 +107,10 @@ def draw(power: Power, analysis: str, path: Path) -> str:
 
 
 def write_report(power: Power, study: Study, out: Path) -> None:
+    """Write `power.html`, `figures/` and `tables/` into an empty folder."""
     from analysis.document import Document
 
-    (out / "tables").mkdir(parents=True, exist_ok=True)
+    (out / "tables").mkdir()
     for name, table in (("power_curves", power.curves), ("power_needed", power.needed)):
         write_csv(table, out / "tables" / f"{name}.csv")
     banner = "The effect is an example, not one that you stated." if power.example else ""
@@ -129,15 +131,22 @@ def write_report(power: Power, study: Study, out: Path) -> None:
     document.heading("Curves")
     table = overview(power)
     table["effect"] = table["effect"].str.replace(":", " × ")
+    planned = planned_analyses(study)
     in_order = power.needed.sort_values("planted", ascending=False, kind="stable")
     for analysis in in_order["analysis"].unique():
-        document.heading(analysis, 2)
+        title = (
+            f"{analysis_title(study, planned[analysis])} ({analysis})"
+            if analysis in planned
+            else analysis
+        )
+        document.heading(title, 2)
         document.figure(
             draw(power, analysis, out / "figures" / f"power_{analysis}"),
-            f"Power of each test in {analysis}",
+            "Power of each test",
             note="Bands are 95% Monte Carlo intervals. The dashed line is the goal, and the "
             "dotted line is alpha.",
         )
         rows = table[table["analysis"] == analysis].drop(columns="analysis")
+        rows = rows.rename(columns=str.capitalize).dropna(axis="columns", how="all")
         document.table(rows, overview_title(power))
     document.write(out / "power.html")

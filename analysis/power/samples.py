@@ -66,6 +66,11 @@ class Sampler:
         return layout, np.array(items, dtype=int)[place_of]
 
 
+def only_where(recorded: Bools, levels: Ints) -> Ints:
+    """Mark the rest ABSENT. Levels that the lists fix then usually stay one array for all."""
+    return levels if recorded.all() else np.where(recorded, levels, ABSENT)
+
+
 class Sample:
     """The outcomes and factors of `study.variables`. Levels count from 0, in its order."""
 
@@ -85,10 +90,15 @@ class Sample:
         kept = ~made.distracted if rules.drop_interrupted else np.ones(made.shape, dtype=bool)
         if not rules.trims:
             return kept
-        times = made.rt_ms
-        if made.asks_first.any():
-            times = times + made.first_rt_ms * made.asks_first
-        return kept & ~trim(np.where(kept & self.answered, times, np.nan), rules).dropped
+        times = np.where(kept & self.answered, self.total_rt_ms, np.nan)
+        return kept & ~trim(times, rules).dropped
+
+    @property
+    def total_rt_ms(self) -> Floats:
+        made = self.made
+        if not made.asks_first.any():
+            return made.rt_ms
+        return np.asarray(made.rt_ms + made.first_rt_ms * made.asks_first)
 
     def measure(self, name: str) -> tuple[Floats | Ints | Bools, Bools]:
         """Return a trial outcome's values, and the trials on which it is recorded."""
@@ -102,6 +112,8 @@ class Sample:
                 return made.answer == advice, made.saw_advice & self.answered
             case "rt_ms":
                 return made.rt_ms, self.answered
+            case "total_rt_ms":
+                return self.total_rt_ms, self.answered
             case "confidence":
                 return made.confidence, made.confidence != NO_ANSWER
             case "first_correct":
@@ -138,7 +150,7 @@ class Sample:
             return np.array(codes, dtype=np.int16)[trials.cell]
         if factor in YES_NO_FACTORS:
             yes, recorded = self.measure(factor)
-            return np.where(recorded, 1 - yes.astype(np.int16), ABSENT)
+            return only_where(recorded, (~yes.astype(bool)).astype(np.int16))
         if factor == "model_outcome":
             levels = within_factors(self.study)[factor]
             table = [
@@ -146,7 +158,7 @@ class Sample:
                 for truth in (0, 1)
             ]
             outcomes = np.array(table, dtype=np.int16)[trials.truth, trials.advice]
-            return np.where(self.made.saw_advice, outcomes, ABSENT)
+            return only_where(self.made.saw_advice, outcomes)
         return trials.truth
 
     def person_levels(self, factor: str, people: int) -> Ints:

@@ -63,7 +63,7 @@ def aim(study: Study, effect: Effect, outcome: str, found: Targets, *, may_add: 
     fitting = [
         name
         for name, analysis in found.analyses.items()
-        if analysis.outcome == outcome
+        if analysis.outcome in (outcome, f"total_{outcome}")
         and factors <= set(analysis.factors)
         and analysis.where.get(ADVICE_CORRECT) == where.get(ADVICE_CORRECT)
     ]

@@ -1,9 +1,10 @@
 """One planned analysis, run on every replication of a sample."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from math import prod
 
 import numpy as np
+from scipy import sparse
 
 from analysis.f_tests import FTest, f_tests
 from analysis.power.samples import ABSENT, Sample
@@ -54,38 +55,54 @@ class Planned:
             return scores, np.ones(scores.shape, dtype=bool)
         values, recorded = sample.measure(self.analysis.outcome)
         used = recorded & sample.kept
-        for name in self.analysis.where.keys() & self.of_trials.keys():
-            used &= self.wanted(name)[sample.trial_levels(name)]
+        for name in self.filters(self.of_trials):
+            used &= self.wanted(name, sample.trial_levels(name))
         return values, used
 
     def chosen_people(self, sample: Sample, size: int) -> Bools:
         chosen = np.ones((len(sample.people.reliance), size), dtype=bool)
-        for name in self.analysis.where.keys() & self.of_people.keys():
-            chosen &= self.wanted(name)[sample.person_levels(name, size)]
+        for name in self.filters(self.of_people):
+            chosen &= self.wanted(name, sample.person_levels(name, size))
         return chosen
 
-    def wanted(self, factor: str) -> Bools:
-        """Return whether `where` keeps each level. The extra last entry is for ABSENT."""
-        return np.append(np.isin(self.levels[factor], self.analysis.where[factor]), False)
+    def filters(self, factors: Container[str]) -> list[str]:
+        # Levels are drawn when first read, so a set's order would change what a seed gives.
+        return [name for name in self.analysis.where if name in factors]
+
+    def wanted(self, factor: str, codes: Ints) -> Bools:
+        """Return where `where` keeps the level."""
+        kept = map(self.levels[factor].index, self.analysis.where[factor])
+        return np.asarray(np.any([codes == code for code in kept], axis=0))
 
     def crossed(self, levels: dict[str, Ints]) -> tuple[Ints, Bools]:
-        """Number the combinations of levels, the last factor changing fastest."""
+        """Number the combinations of levels, the last factor changing fastest, or give 0."""
         numbers, known = np.array(0, dtype=np.int32), np.array(True)
         for name, codes in levels.items():
-            ranks = np.full(len(self.levels[name]) + 1, ABSENT, dtype=np.int32)
-            ranks[self.seen[name]] = range(len(self.seen[name]))
-            rank = ranks[codes]
-            numbers, known = numbers * len(self.seen[name]) + rank, known & (rank != ABSENT)
-        return numbers, known
+            seen = self.seen[name]
+            if len(seen) < len(self.levels[name]):
+                ranks = np.full(len(self.levels[name]) + 1, ABSENT, dtype=np.int32)
+                ranks[seen] = range(len(seen))
+                codes = ranks[codes]
+            numbers, known = numbers * len(seen) + codes, known & (codes != ABSENT)
+        return numbers * known, known
 
     def cell_means(self, sample: Sample) -> Floats:
         values, used = self.values(sample)
         cells, known = self.crossed({name: sample.trial_levels(name) for name in self.within})
-        shape = (*used.shape[:2], prod(self.within.values()))
-        # Trials that do not count fall into one spare bin at the end.
-        spare = prod(shape)
-        first = np.arange(0, spare, shape[2]).reshape(*shape[:2], 1)
-        bins = np.where(used & known, first + cells, spare).ravel()
-        sums = np.bincount(bins, np.broadcast_to(values, used.shape).ravel(), spare + 1)
-        counts = np.bincount(bins, minlength=spare + 1)
-        return (sums / np.where(counts, counts, np.nan))[:spare].reshape(shape)
+        used = used & known
+        sums, counts = cell_totals([values * used, used], cells, prod(self.within.values()))
+        return np.asarray(sums / np.where(counts, counts, np.nan))
+
+
+def cell_totals(arrays: list[Floats | Ints | Bools], cells: Ints, width: int) -> list[Floats]:
+    """Add up each person's trials in each cell. Cells that the lists fix have no leading axis."""
+    if width == 1:
+        return [each.sum(axis=-1, keepdims=True, dtype=float) for each in arrays]
+    owners = np.arange(cells.size // cells.shape[-1], dtype=np.int32)
+    places = (owners[:, None] * width + cells.reshape(len(owners), -1)).ravel()
+    steps = np.arange(cells.size + 1, dtype=np.int32)
+    adding = sparse.csc_array(
+        (np.ones(cells.size, dtype=np.float32), places, steps), (len(owners) * width, cells.size)
+    )
+    totals = (adding @ each.reshape(-1, cells.size).T for each in arrays)
+    return [each.T.astype(float, "C").reshape(*arrays[0].shape[:2], width) for each in totals]

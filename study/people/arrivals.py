@@ -5,21 +5,19 @@ from datetime import UTC, datetime
 from secrets import token_urlsafe
 from typing import Literal
 
-from sqlalchemy import func, select
-
 from study.answers import Answer, check_answer, effect_of
 from study.people.answering import Person
 from study.people.decisions import Habits
 from study.run import Run
-from study.store.enrolment import Arrival, enrol
+from study.store.enrolment import Arrival, enrol, latest_number, settled_places
 from study.store.recording import record
-from study.store.schema import participants
 from study.store.studies import StoredStudy
 from study.version import Version
 
 # Fixed, so that a seed fixes the export, and past, so that dropouts have timed out by now.
 FIRST_ARRIVAL = datetime(2021, 1, 4, 9, tzinfo=UTC).timestamp()
 ARRIVAL_GAP_S = 120
+RECOUNT_EVERY = 200  # in between, only the latest arrivals' places are counted
 
 Ending = Literal["usable", "failed_catch", "screened_out", "dropped_out"]
 
@@ -28,11 +26,13 @@ def arrive(study: StoredStudy, version: Version, count: int, seed: int) -> Itera
     """Enrol and record `count` people, one after another."""
     habits = Habits(version.study)
     with study.database.reading() as connection:
-        query = select(func.count()).select_from(participants)
-        earlier = connection.scalar(query.filter_by(study=study.name, mode="simulated")) or 0
-    for place in range(earlier, earlier + count):
-        now = FIRST_ARRIVAL + place * ARRIVAL_GAP_S
-        run = enrol(study, version, Arrival(token_urlsafe()), "simulated", now=now)
+        earlier = latest_number(study, connection, "simulated")
+    for done in range(count):
+        now = FIRST_ARRIVAL + (earlier + done) * ARRIVAL_GAP_S
+        if done % RECOUNT_EVERY == 0:
+            settled = settled_places(study, version, "simulated", now)
+        arrival = Arrival(token_urlsafe())
+        run = enrol(study, version, arrival, "simulated", now=now, settled=settled)
         answers = Person(habits, run, seed).answers()
         for answer in answers:
             check_answer(run, answer)
@@ -42,9 +42,9 @@ def arrive(study: StoredStudy, version: Version, count: int, seed: int) -> Itera
 
 
 def ending(run: Run, answers: list[Answer]) -> Ending:
-    effects = [effect_of(run, answer) for answer in answers]
-    status = effects[-1].status if effects else "active"
+    status = effect_of(run, answers[-1]).status if answers else "active"
     if status != "completed":
         return "screened_out" if status == "screened_out" else "dropped_out"
-    missed = sum(effect.catch_missed for effect in effects)
+    catches = (each for each in answers if (t := run.steps[each.step].trial) and t.kind == "catch")
+    missed = sum(effect_of(run, answer).catch_missed for answer in catches)
     return "failed_catch" if missed > run.version.study.cleaning.max_catch_missed else "usable"

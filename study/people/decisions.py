@@ -50,9 +50,8 @@ class Habits:
         self.skill = weight(usual.unaided_accuracy, usual.unaided_sd)
         self.ease = weight(usual.unaided_accuracy, usual.item_sd)
         rows = [
-            (averages(study, arm | cell, None if each.advice == "withheld" else right), each)
-            for arm, conditions in zip(study.arms, study.conditions, strict=True)
-            for cell, each in zip(study.cells, conditions, strict=True)
+            (averages(study, levels, None if each.advice == "withheld" else right), each)
+            for levels, each in study.conditions_by_levels
             for right in ((False, True) if study.items else ())
         ]
         self.follow = floats([cut(mean.follow) for mean, _ in rows])
@@ -69,6 +68,11 @@ class Habits:
 
 def floats(values: Sequence[float]) -> Floats:
     return np.array(values, dtype=np.float32)
+
+
+def either(chosen: Bools, these: Ints, others: Ints) -> Ints:
+    """Like `np.where`, which is five times slower when the choice is a toss of a coin."""
+    return np.asarray(others + chosen * (these - others))
 
 
 class Decisions:
@@ -104,6 +108,8 @@ class Decisions:
     @cached_property
     def foil(self) -> Ints:
         """The wrong option that tempts them."""
+        if self.options == 2:
+            return np.broadcast_to(1 - self.trials.truth, self.shape)
         shift = self.rng.integers(1, self.options, self.shape, dtype=np.int16)
         return (self.trials.truth + shift) % self.options
 
@@ -111,22 +117,22 @@ class Decisions:
         skill = self.habits.skill
         insight = skill * self.people.skill[..., None] + rest(skill) * self.evidence
         right = -insight < np.where(self.careless, cut(1 / self.options), cuts)
-        return np.where(right, self.trials.truth, self.foil)
+        return either(right, self.trials.truth, self.foil)
 
     def advised_answer(self) -> Ints:
         habits, (_, _, truth, advice) = self.habits, self.trials
-        support = np.where(self.advice_right, self.evidence, -self.evidence)
+        support = self.evidence * np.where(self.advice_right, np.float32(1), np.float32(-1))
         pull = habits.reliance * self.people.reliance[..., None] + rest(habits.reliance) * support
         # Careless people go along with right and wrong advice alike, whatever is planted.
         follows = -pull < np.where(self.careless, cut(habits.usual_follow), habits.follow[self.row])
-        otherwise = np.where(self.advice_right, self.foil, truth)
+        otherwise = either(self.advice_right, self.foil, truth)
         if self.options > 2:
             by_luck = cut((1 - habits.usual_follow) * finds_the_truth(habits.study))
             lost = pull >= np.where(self.careless, by_luck, habits.correct[self.row])
             third = (advice + 1 + ((advice + 1) % self.options == truth)) % self.options
             third = np.where(self.foil == advice, third, self.foil)
             otherwise = np.where(lost & ~self.advice_right, third, otherwise)
-        return np.where(follows, advice, otherwise)
+        return either(follows, advice, otherwise)
 
     @cached_property
     def opened_ms(self) -> Floats:

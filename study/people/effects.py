@@ -14,7 +14,15 @@ from study.sections.trial import CONFIDENCE_POINTS
 from study.variables import scales
 
 ADVICE_CORRECT = "advice_correct"
-TRIAL_OUTCOMES = ("accuracy", "compliance", "rt_ms", "confidence")
+TRIAL_CHANGES = ("accuracy", "compliance", "rt_ms", "confidence")
+# What to plant for an outcome that analyses know by another name, or that follows from others.
+INDIRECT = {
+    "correct": "Write accuracy.",
+    "complied": "Write compliance.",
+    "total_rt_ms": "Write rt_ms.",
+    "switched": "Plant compliance. People switch when they follow advice that differs from their "
+    "first answer, so switching rises by about as much, and `power` gives its curve too.",
+}
 # The report's trust scores, 29 (SD 2.7) on a scale from 8 to 40, as shares of the range.
 USUAL_SCORE, USUAL_SCORE_SD = 21 / 32, 2.7 / 32
 
@@ -42,7 +50,7 @@ def averages(study: Study, levels: Levels, advice_right: bool | None) -> Average
         levels = levels | {ADVICE_CORRECT: str(int(advice_right))}
     planted = [effect for effect in usual.effects if applies(effect, levels)]
     accuracy, compliance, rt_ms, confidence = (
-        sum(getattr(effect, outcome) for effect in planted) for outcome in TRIAL_OUTCOMES
+        sum(getattr(effect, outcome) for effect in planted) for outcome in TRIAL_CHANGES
     )
     unaided = usual.unaided_accuracy + accuracy
     if advice_right is None:
@@ -78,7 +86,7 @@ def mean_score(study: Study, scale: str, arm: Levels) -> float:
 
 
 def changes(effect: Effect) -> dict[str, float]:
-    sizes = {outcome: getattr(effect, outcome) for outcome in TRIAL_OUTCOMES} | effect.scores
+    sizes = {outcome: getattr(effect, outcome) for outcome in TRIAL_CHANGES} | effect.scores
     return {outcome: size for outcome, size in sizes.items() if size}
 
 
@@ -99,12 +107,12 @@ def parse_effect(text: str, study: Study) -> Effect:
     written: dict[str, Any] = {"when": {}, "scores": {}}
     for factor, _, level in levels:
         written["when"].setdefault(factor.strip(), []).append(level.strip())
-    outcomes = [*TRIAL_OUTCOMES, *scales(study)]
+    outcomes = [*TRIAL_CHANGES, *scales(study)]
     for name, _, size in sizes:
         if (outcome := name.strip()) not in outcomes:
-            remedy = suggest(outcome, outcomes)
-            raise InputError(f'The effect "{text}": "{outcome}" is not an outcome. {remedy}')
-        (written if outcome in TRIAL_OUTCOMES else written["scores"])[outcome] = size.strip()
+            remedy = INDIRECT.get(outcome) or suggest(outcome, outcomes)
+            raise InputError(f'The effect "{text}": "{outcome}" cannot be planted. {remedy}')
+        (written if outcome in TRIAL_CHANGES else written["scores"])[outcome] = size.strip()
     try:
         return Effect.model_validate(written)
     except ValidationError as invalid:

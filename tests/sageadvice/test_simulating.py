@@ -66,6 +66,7 @@ def test_none_plants_nothing(folder):
         ({"sizes": [20_000], "replications": 100_000}, "fewer replications"),
         ({"replications": 0}, "20 to 100,000"),
         ({"goal": 80}, "like 0.05 and 0.8"),
+        ({"effects": "visualization=7-graph: switched=0.1"}, "Plant compliance"),
         ({"seed": -1}, "0 or more"),
         ({"analyses": "acuracy"}, "Did you mean accuracy"),
     ],

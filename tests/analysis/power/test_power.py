@@ -1,15 +1,18 @@
 from math import exp
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.power import report
+from analysis.power import curves, report, samples
 from analysis.power.curves import power_curves
 from analysis.power.samples import Sampler
 from analysis.power.targets import example_effect
+from analysis.power.testing import Planned
 from study.errors import InputError
 from study.people.effects import with_effects
+from study.sections.analyses import Analysis
 from study.variables import TRIAL_OUTCOMES
 from tests.made_up import made_up_version, small_settings, spam_settings
 from tests.study.people.test_arrivals import EVERYTHING, simulated
@@ -144,3 +147,25 @@ def test_a_study_that_nobody_finishes_is_refused():
     version = made_up_version(spam_settings() | {"simulation": {"dropout_rate": 1}})
     with pytest.raises(InputError, match="Lower `dropout_rate`"):
         power_curves(version)
+
+
+def test_the_result_is_the_same_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr(samples, "TRIALS_AT_ONCE", 10_000)
+    version, found = made_up_version(EVERYTHING), []
+    for cores in 1, 3:
+        monkeypatch.setattr(curves, "cpu_count", lambda cores=cores: cores)
+        options = {"analyses": ["rt", "switched", "about_mood"], "replications": 30, "alpha": 0.5}
+        found.append(power_curves(version, sizes=[40], **options).curves)
+    assert found[0].equals(found[1])
+
+
+@pytest.mark.parametrize("within", [[], ["complied"], ["model_outcome", "truth"]])
+def test_cell_means_are_those_of_each_persons_trials(within):
+    version = made_up_version(spam_settings())
+    sample = next(Sampler(version, 1).samples(6, 3))
+    found = Planned(Analysis(outcome="rt_ms", within=within), sample).cell_means(sample)
+    replication, person, _ = np.indices(sample.made.shape)
+    keys = np.broadcast_arrays(replication, person, *map(sample.trial_levels, within))
+    times = pd.Series(sample.made.rt_ms[sample.kept])
+    expected = times.groupby([key[sample.kept] for key in keys]).mean()
+    assert found[np.isfinite(found)] == pytest.approx(expected.to_numpy(), rel=1e-5)
