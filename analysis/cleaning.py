@@ -33,7 +33,8 @@ class Cleaned:
 
     The tables have the export's columns, with factors as categoricals in the study's order.
     `participants` adds `SCALE_split` and a `questionnaire.question` column for each rating or
-    number. `trials` adds `switched`, `timed_out`, and each person's scores and splits.
+    number. `trials` adds `timed_out`, each person's scores and splits and, with first answers,
+    `switched` and `total_rt_ms`. An answer that time ran out on has no response time.
     """
 
     trials: pd.DataFrame
@@ -71,9 +72,11 @@ def clean(dataset: Dataset, rules: Cleaning) -> Cleaned:
     if "first_answer" in trials:
         disagreed = trials["first_answer"].notna() & (trials["first_answer"] != trials["advice"])
         trials["switched"] = trials["complied"].where(disagreed)
-    ms = trials["rt_ms"].where(trials["timed_out"] == 0)
-    # Keeping a first answer is rightly quick, so a trial's two times count together.
-    ms = ms + trials["first_rt_ms"].fillna(0) if "first_rt_ms" in trials else ms
+    ms = trials["rt_ms"] = trials["rt_ms"].where(trials["timed_out"] == 0)
+    if "first_rt_ms" in trials:
+        # Keeping a first answer is rightly quick, so a trial's two times are trimmed together.
+        ms = trials["total_rt_ms"] = ms + trials["first_rt_ms"].fillna(0)
+        trials["first_rt_ms"] = trials["first_rt_ms"].where(trials["first_answer"].notna())
     why, trial_steps = _apply(_trial_rules(trials, ms, rules), trials, "trials")
     scores = [name + suffix for name in medians for suffix in ("", SPLIT)]
     return Cleaned(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from analysis.cleaning import Cleaned, clean
 from analysis.scope import Scope, scope_of
 from sageadvice.exporting import chosen_mode, export
+from stimuli.overview import Overview
 from study.dataset import is_export, read_dataset
 from study.errors import InputError
 from study.folder import STUDY_FILE, Folder, load_study
@@ -36,9 +37,11 @@ def analyze(
     # Imported late, so that `cleaned` does not wait for matplotlib.
     from analysis.report import write_report
 
-    report = write_report(scope, Path(out))
-    for name, reason in report.skipped.items():
-        progress.warning("Skipped %s. %s", name, reason)
+    cues = [cue for each in Overview(scope.version).giveaways for cue, _ in each.cues()]
+    report = write_report(scope, Path(out), caveats=cues)
+    if len(report.data.participants):
+        for name, reason in report.skipped.items():
+            progress.warning("Skipped %s. %s", name, reason)
     return report
 
 

@@ -1,5 +1,6 @@
 """Statistics on any long table: a DataFrame, or the path of a CSV, TSV, Excel or Parquet file."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 Table = pd.DataFrame | str | os.PathLike[str]
 Columns = str | Sequence[str] | None
 Filter = Mapping[str, object] | None
+
+_EXPORTED = {"participant", "version", "position", "kind", "item", "reloaded"}
 
 
 def anova(
@@ -98,6 +101,11 @@ def _rows(data: Table, where: Filter) -> pd.DataFrame:
     table = data if isinstance(data, pd.DataFrame) else read_table(data)
     if table.empty:
         raise InputError("The table has no rows.")
+    if _EXPORTED.issubset(table.columns) and "timed_out" not in table:
+        logging.getLogger("sageadvice").warning(
+            "This is a raw export, with catch trials and with the people whom the study excludes. "
+            "The trials that the report uses are in its tables/cleaned_trials.csv."
+        )
     for name, wanted in (where or {}).items():
         column = identifiers(table, name)
         known = column.cat.categories.tolist()

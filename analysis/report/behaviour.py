@@ -12,13 +12,12 @@ from analysis.reliance import Reliance, reliance
 from analysis.reliance_measures import LEGEND
 from analysis.report import wording as say
 from analysis.report.figures import scatter_figure
-from analysis.report.page import Page
+from analysis.report.page import MAX_ROWS, Page
 from analysis.report.sample import arms_of
 from analysis.style import COLOURS
 from study.definition import Study
-from study.variables import TRIAL_OUTCOMES, outcomes, spoken
+from study.variables import outcomes, spoken
 
-MAX_ROWS = 300
 _NAMES = {
     "over_reliance": "Over-reliance",
     "under_reliance": "Under-reliance",
@@ -31,11 +30,11 @@ _BY_FACTOR = ("accuracy", "over_reliance", "under_reliance", "switch_fraction", 
 
 def write_conditions(page: Page, study: Study, data: Cleaned) -> None:
     trials, factors = data.trials, [*study.between, *study.within]
-    names = [
-        name for name in ("correct", "rt_ms", "complied", "confidence") if name in outcomes(study)
-    ]
+    recorded = outcomes(study)
+    time = "total_rt_ms" if "total_rt_ms" in recorded else "rt_ms"
+    names = [name for name in ("correct", time, "complied", "confidence") if name in recorded]
     values = trials[names].astype(float)
-    values["rt_ms"] = values["rt_ms"].where(values["correct"] == 1)
+    values[time] = values[time].where(values["correct"] == 1)
     keys = [trials[name] for name in factors] or [pd.Series("all", trials.index)]
     people = values.groupby([*keys, trials["participant"]], observed=True).mean()
     grouped = people.groupby(level=list(range(len(keys))), observed=True)
@@ -45,7 +44,7 @@ def write_conditions(page: Page, study: Study, data: Cleaned) -> None:
     shown[say.italic("n")] = sizes.to_numpy()
     kept = {"participants": sizes.to_numpy()}
     for name in names:
-        outcome = TRIAL_OUTCOMES[name]
+        outcome = recorded[name]
         kept |= {f"{name}_mean": means[name].to_numpy(), f"{name}_sd": sds[name].to_numpy()}
         shown[say.measure(outcome)] = [
             None if np.isnan(mean) else f"{say.amount(mean, outcome)} ({say.amount(sd, outcome)})"
@@ -124,10 +123,10 @@ def _write_overall(page: Page, found: Reliance, signal: str | None) -> None:
     rows = [
         {
             "Measure": _name(row["measure"]),
-            "Formula": Markup("<code>{}</code>").format(row["formula"]),
-            "Trials": None if pd.isna(row["n"]) else f"{row['count']:,} of {row['n']:,}",
             "Value": row["value"],
             "95% CI": say.interval(*(_value(row[end]) for end in ("ci_low", "ci_high"))),
+            "Trials": None if pd.isna(row["n"]) else f"{row['count']:,} of {row['n']:,}",
+            "Formula": Markup("<code>{}</code>").format(row["formula"]),
         }
         for row in found.overall.to_dict("records")
     ]

@@ -1,6 +1,6 @@
 """A methods section, written from the study as it was run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from importlib.metadata import version as installed
 from typing import Any
@@ -13,7 +13,7 @@ from analysis.scope import Scope
 from study.analysis_plan import capitalized, cleaning_in_words, joined
 from study.definition import Study
 from study.sections.trial import CONFIDENCE_POINTS, TrialSettings
-from study.variables import spoken
+from study.variables import outcomes, spoken
 from study.version import Version
 
 _RECRUITERS = {
@@ -63,14 +63,16 @@ _ACCURACIES = {
 }
 
 
-def write_methods(page: Page, scope: Scope, data: Cleaned, results: list[Result]) -> None:
+def write_methods(
+    page: Page, scope: Scope, data: Cleaned, results: list[Result], caveats: Sequence[str]
+) -> None:
     study = scope.study
     page.heading("Method")
     page.heading("Participants", 2)
     page.paragraph(" ".join(_participants(scope, data)))
     if study.items:
         page.heading("Materials", 2)
-        page.paragraph(" ".join(_materials(scope.version)))
+        page.paragraph(" ".join([*_materials(scope.version), *caveats]))
     if study.items or study.between:
         page.heading("Design", 2)
         page.paragraph(" ".join(_design(scope.version)))
@@ -124,6 +126,13 @@ def _materials(version: Version) -> Iterator[str]:
     yield f"The advice came from {model}."
     if scores := [f"{made[key]:.1%} {where}" for key, where in _ACCURACIES.items() if key in made]:
         yield f"Its accuracy was {joined(scores)}."
+    if "training_rows" in made and "held_out_accuracy" not in made and not supplied:
+        yield "The items were among the rows that it was trained on."
+    if any(
+        each.show_confidence and each.advice_accuracy < 1 and each.wrong_advice != "real_errors"
+        for each in study.every_condition
+    ):
+        yield "With a reversed verdict, the confidence shown was that in the real prediction."
     for name, variant in made.get("explainers", {}).items():
         yield f"Explanations came from {_EXPLAINERS.get(name, name)}: {variant.rstrip('.')}."
     if libraries := [f"{name} {number}" for name, number in made.get("libraries", {}).items()]:
@@ -152,11 +161,9 @@ def _design(version: Version) -> Iterator[str]:
         yield f"Trials were blocked by {joined(blocks)}, in orders balanced by a Williams square."
     yield "The order of trials was shuffled for each person."
     varied = {name for factor in study.between | study.within for name in _varied(study, factor)}
-    conditions = [each for arm in study.conditions for each in arm]
-    said = [
-        _settings(study, each, set(TrialSettings.model_fields) - varied, off=False)
-        for each in conditions
-    ]
+    # The materials name the explainer.
+    fixed = set(TrialSettings.model_fields) - varied - {"explainer"}
+    said = [_settings(study, each, fixed, off=False) for each in study.every_condition]
     if shared := list(dict.fromkeys(clause for clauses in said for clause in clauses)):
         yield f"{capitalized('; '.join(shared))}."
 
@@ -210,11 +217,16 @@ def _procedure(study: Study) -> Iterator[str]:
         yield f"They began with {practice}, {feedback} feedback."
     if procedure.catch_trials:
         catch = counted(procedure.catch_trials, "catch trial")
-        yield f"Spread among the trials were {catch}, which said what to answer."
+        yield f"The trials included {catch}, which said what to answer."
     if study.items and procedure.break_every:
         yield f"An untimed break came every {counted(procedure.break_every, 'trial')}."
     if study.items:
         yield "Response times ran from the frame in which a trial was painted to the answer."
+    if "first_rt_ms" in outcomes(study):
+        yield (
+            "Where people answered first, the final answer was timed from the advice, and the "
+            "total response time is the sum of the two."
+        )
     for name, page in study.questionnaires.items():
         when = f"{page.when.capitalize()} the trials they" if study.items else "They"
         credit = f"; {page.credit}" if page.credit else ""

@@ -6,10 +6,11 @@ from analysis.cleaning import Cleaned
 from analysis.document import p_value
 from analysis.report import wording as say
 from analysis.report.evidence import ALPHA
-from analysis.report.page import Page
+from analysis.report.page import MAX_ROWS, Page
 from analysis.report.results import Result
 from analysis.scope import Scope
 from study.analysis_plan import analysis_title, capitalized, joined
+from study.people.effects import described
 
 _KINDS = {"equivalence": "Equivalence: ", "slope": "Continuous: "}
 
@@ -24,6 +25,8 @@ def write_summary(
     page.heading("Summary")
     for caution in scope.cautions():
         page.note(caution, warning=True)
+    if scope.dataset.mode == "simulated":
+        page.note(_planted(scope))
     started = len(scope.dataset.participants)
     tiles = {f"of {say.counted(started, 'participant')} analysed": f"{len(data.participants):,}"}
     if len(data.trials):
@@ -46,12 +49,24 @@ def write_summary(
         rows.append(row)
     if rows:
         page.table(rows, "The planned analyses at a glance")
-    conditions = [each for arm in scope.study.conditions for each in arm]
+    conditions = scope.study.every_condition
     if any(each.wrong_advice == "real_errors" and each.advice_accuracy < 1 for each in conditions):
         page.note(
             "Some wrong advice is the model's own errors. Those belong to their items, so any "
             "comparison of right with wrong advice also compares different items."
         )
+
+
+def _planted(scope: Scope) -> str:
+    effects = (
+        each for version in scope.dataset.versions for each in version.study.simulation.effects
+    )
+    if planted := list(dict.fromkeys(map(described, effects))):
+        return f"Planted in these data: {'; '.join(planted)}."
+    return (
+        "The study plants no effect. What is significant comes from right and wrong advice, or "
+        "else from chance, as one null test in twenty does."
+    )
 
 
 def _headline(result: Result) -> str:
@@ -63,13 +78,15 @@ def _headline(result: Result) -> str:
     return capitalized("; ".join(map(say.effect_name, found))) or "None"
 
 
-def write_survival(page: Page, survival: dict[str, pd.DataFrame]) -> None:
+def write_survival(page: Page, scope: Scope, survival: dict[str, pd.DataFrame]) -> None:
     page.heading("Without trimming")
     for name, table in survival.items():
         page.keep("untrimmed", table, analysis=name)
     tests = pd.concat(survival, names=["analysis"]).reset_index(level=0)
+    titles = {name: analysis_title(scope.study, each) for name, each in scope.analyses.items()}
+    tests["analysis"] = tests["analysis"].map(titles)
     turned = tests[~tests["survives"]]
-    where = joined(list(turned["analysis"].unique()))
+    where = joined([f"“{title}”" for title in turned["analysis"].unique()])
     outcome = f"{len(turned):,} changed, in {where}" if where else "none changed"
     page.paragraph(
         "Every test on participants' means was run again with no trial dropped for its response "
@@ -97,4 +114,4 @@ def _write_tests(page: Page, tests: pd.DataFrame, caption: str, note: str = "") 
         }
         for row in tests.to_dict("records")
     ]
-    page.table(rows, caption, note=note, most=300)
+    page.table(rows, caption, note=note, most=MAX_ROWS)

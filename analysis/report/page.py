@@ -1,7 +1,6 @@
 """The report being written: its page, and the figures and tables that go beside it."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from study.spreadsheets import write_csv
 
 # Lists this report's files, so that the next one can remove those that no longer apply.
 WRITTEN = ".written"
+MAX_ROWS = 300  # of a table on the page
 ANOVA_COLUMNS = ["analysis", "effect", "df1", "df2", "F", "p", "eps_gg", "p_gg", "n"]
 _BANNERS = {
     "simulated": "Simulated data. No real person took part, so these results are not findings.",
@@ -47,29 +47,18 @@ class Page(Document):
         for name, parts in self._kept.items():
             filled = [part for part in parts if len(part)] or parts
             tables[name] = pd.concat(filled, ignore_index=True)
-        for part in ("figures", "tables"):
-            (self.folder / part).mkdir(exist_ok=True)
+        (self.folder / "tables").mkdir()
         for name, table in tables.items():
             write_csv(table, self.folder / "tables" / f"{name}.csv")
+        names = sorted(path.relative_to(self.folder).as_posix() for path in self.folder.glob("*/*"))
+        (self.folder / WRITTEN).write_text("\n".join(names), encoding="utf-8")
         self.write(self.folder / "report.html")
         return tables
 
 
-def publish(draft: Path, out: Path) -> None:
-    """Move a finished report in. Files that the researcher put there stay."""
+def written_files(out: Path) -> set[Path]:
+    """Return the figures and tables that the report in `out` lists as its own."""
     record = out / WRITTEN
-    earlier = record.read_text(encoding="utf-8").splitlines() if record.is_file() else []
-    names = sorted(path.relative_to(draft).as_posix() for path in draft.glob("*/*"))
-    for part in ("figures", "tables"):
-        (out / part).mkdir(exist_ok=True)
-        for path in (out / part).iterdir():
-            if f"{part}/{path.name}" in set(earlier) - set(names):
-                path.unlink()
-    record.write_text("\n".join(names), encoding="utf-8")
-    for name in [*names, "report.html"]:
-        (draft / name).replace(out / name)
-
-
-def as_cell(levels: Mapping[str, object]) -> str:
-    """Write a combination of levels as one cell of a CSV table."""
-    return "; ".join(f"{factor}={level}" for factor, level in levels.items())
+    names = record.read_text(encoding="utf-8").splitlines() if record.is_file() else []
+    found = [*out.glob("figures/*"), *out.glob("tables/*")]
+    return {path for path in found if path.relative_to(out).as_posix() in names}

@@ -10,11 +10,11 @@ from analysis.anova import Anova, anova
 from analysis.cells import CellMeans, cell_means, level_codes
 from analysis.cleaning import Cleaned
 from analysis.intervals import t_margin
-from analysis.report.evidence import ALPHA, equivalence, null_bayes_factors, slope
+from analysis.report.evidence import ALPHA, MAX_DIFFERENCES, equivalence, null_bayes_factors, slope
 from analysis.report.selection import Selection, select
 from analysis.report.trial_model import TrialModel, trial_model
 from study.definition import Study
-from study.errors import InputError
+from study.errors import InputError, listed
 from study.sections.analyses import Analysis, FollowUp
 
 
@@ -32,6 +32,7 @@ class Result:
     follow_ups: list[tuple[FollowUp, pd.DataFrame]] = field(default_factory=list)
     equivalence: pd.DataFrame = field(default_factory=pd.DataFrame)
     slopes: dict[str, dict[str, float]] = field(default_factory=dict)  # by scale
+    not_run: list[str] = field(default_factory=list)  # planned tests that were too many
     model: TrialModel | None = None
     no_model: str = ""
 
@@ -70,10 +71,18 @@ def run(study: Study, data: Cleaned, name: str, analysis: Analysis) -> Result:
             if planned.compare in chosen.factors:
                 by = [factor for factor in planned.by if factor in chosen.factors]
                 follow_up = planned.model_copy(update={"by": by})
-                result.follow_ups.append((follow_up, _comparisons(found, follow_up)))
+                try:
+                    result.follow_ups.append((follow_up, _comparisons(found, follow_up)))
+                except InputError as error:
+                    result.not_run.append(f"A follow-up was skipped. {error}")
         if analysis.equivalence:
             tested = found.effects.loc[found.effects["F"].notna(), "effect"]
             result.equivalence = equivalence(cells, list(tested), analysis.equivalence)
+            if rest := tested[~tested.isin(result.equivalence["effect"])].tolist():
+                result.not_run.append(
+                    f"Equivalence was not tested for {listed(rest)}: "
+                    f"there are over {MAX_DIFFERENCES:,} differences."
+                )
     for factor, scale in chosen.scales.items():
         groups = np.zeros_like(cells.groups)
         for other, codes in level_codes(cells.between).items():

@@ -55,19 +55,22 @@ def write_sample(page: Page, scope: Scope, data: Cleaned) -> None:
 
 
 def _flow(study: Study, data: Cleaned) -> Figure:
-    steps = data.steps[(data.steps["unit"] == "participants") & (data.steps["dropped"] > 0)]
-    lines = steps["rule"] + ": " + steps["dropped"].map("{:,}".format).astype("str")
-    early = steps["rule"].isin(UNFINISHED)
     kept, started = len(data.participants), len(data.participants) + len(data.excluded)
-    finished = started - steps.loc[early, "dropped"].sum()
+    reasons = data.excluded["reason"]
+    # People withdraw or are erased after finishing, too.
+    early = reasons.isin(UNFINISHED) & data.excluded["finished_at"].isna()
+
+    def lines(lost: pd.Series) -> list[str]:
+        return [f"{reason}: {n:,}" for reason, n in lost.value_counts(sort=False).items() if n]
+
     sizes = arms_of(study, data.participants).value_counts(sort=False)
     arms = [
         fill(str(name), 70 // len(sizes), max_lines=3, placeholder="…") + f"\nn = {size:,}"
         for name, size in sizes.items()
     ]
     stages = [
-        (f"Consented\nn = {started:,}", list(lines[early])),
-        (f"Finished\nn = {finished:,}", list(lines[~early])),
+        (f"Consented\nn = {started:,}", lines(reasons[early])),
+        (f"Finished\nn = {started - early.sum():,}", lines(reasons[~early])),
         (f"Analysed\nn = {kept:,}", []),
     ]
     return flow_figure(stages, arms if 1 < len(arms) <= MAX_ARM_BOXES else [])

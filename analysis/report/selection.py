@@ -9,12 +9,7 @@ from study.analysis_plan import analysis_problems
 from study.definition import Study
 from study.errors import InputError
 from study.sections.analyses import Analysis
-from study.variables import (
-    Outcome,
-    outcomes,
-    split_scale,
-    spoken,
-)
+from study.variables import Outcome, outcomes, split_scale, spoken
 
 MIN_PEOPLE = 3
 
@@ -43,10 +38,6 @@ def select(study: Study, data: Cleaned, analysis: Analysis) -> Selection:
     dv, outcome = analysis.outcome, outcomes(study)[analysis.outcome]
     source = data.participants if outcome.kind == "score" else data.trials
     used = source[dv].notna()
-    if dv == "rt_ms":
-        used &= source["timed_out"] == 0
-    elif dv == "first_rt_ms":
-        used &= source["first_answer"].notna()
     for name, levels in analysis.where.items():
         used &= as_factor(source, name).isin(levels)
     factors = {name: as_factor(source, name) for name in analysis.factors}
@@ -62,6 +53,11 @@ def select(study: Study, data: Cleaned, analysis: Analysis) -> Selection:
         have = "1 participant has" if people == 1 else f"{people} participants have"
         raise InputError(f"It needs {MIN_PEOPLE} or more participants, and {have} data for it.")
     notes = []
+    if dv == "rt_ms" and "first_answer" in source and source["first_answer"][used].notna().any():
+        notes.append(
+            "Where people answered first, this time starts when the advice appears. "
+            "The outcome total_rt_ms has the whole trial."
+        )
     for name in analysis.factors:
         table[name] = table[name].cat.remove_unused_categories()
         present = list(table[name].cat.categories)

@@ -29,6 +29,7 @@ MIN_PEOPLE = 6
 class TrialModel:
     formula: str
     logistic: bool
+    adjusted: bool  # for whether the advice was right, which the ANOVA is not
     tests: pd.DataFrame  # effect, df1, df2, F, p
     coefficients: pd.DataFrame  # term, estimate, se, df, p, ci_low, ci_high
     variances: pd.DataFrame  # term, sd
@@ -71,6 +72,7 @@ def trial_model(selection: Selection) -> TrialModel:
     return TrialModel(
         formula=f"{response} ~ {' + '.join(parts)}",
         logistic=logistic,
+        adjusted=ADVICE in hypotheses and ADVICE not in selection.factors,
         tests=tests,
         coefficients=coefficients,
         variances=pd.DataFrame({"term": list(random), "sd": np.sqrt(list(random.values()))}),

@@ -14,6 +14,7 @@ from study.variables import Outcome, spoken
 
 Row = Mapping[Hashable, Any] | Mapping[str, Any]
 
+_BARE = {"yes", "no", "with", "without", "on", "off", "before", "after"}
 ETA = Markup("η<sub>p</sub><sup>2</sup>")
 BF01 = Markup("BF<sub>01</sub>")
 
@@ -39,6 +40,11 @@ def level_name(level: str) -> str:
     return spoken(level) if level in MODEL_OUTCOMES.values() else level
 
 
+def level_in_prose(level: str, factor: str) -> str:
+    """Name a level so that it can follow "for"."""
+    return f"{spoken(factor)} = {level}" if level.lower() in _BARE else level_name(level)
+
+
 def effect_name(effect: str) -> str:
     return " × ".join(map(spoken, effect.split(":")))
 
@@ -54,7 +60,7 @@ def measure(outcome: Outcome) -> str:
 def bounded(value: float, digits: int = 2) -> str:
     """Write a number that cannot pass 1, and so has no zero before its point."""
     text = number(value, f".{digits}f")
-    return BLANK if np.isnan(value) else text.replace("0.", ".", 1)
+    return BLANK if np.isnan(value) else text.replace("0.", ".") if abs(value) < 1 else text
 
 
 def amount(value: float, outcome: Outcome) -> str:
@@ -116,8 +122,7 @@ def effect_sentence(row: Row) -> Markup:
 def means_sentence(factor: str, means: Iterable[Row], outcome: Outcome) -> str:
     parts = [
         f"{with_unit(row['mean'], outcome)} {interval_of(row, outcome)} for "
-        + (f"{spoken(factor)} = " if row["level"] in ("yes", "no") else "")
-        + level_name(row["level"])
+        + level_in_prose(row["level"], factor)
         for row in means
     ]
     return Markup("The marginal means were {}.").format(series(parts))
@@ -126,7 +131,8 @@ def means_sentence(factor: str, means: Iterable[Row], outcome: Outcome) -> str:
 def pair_sentence(pair: Row, factor: str, by: Iterable[str], outcome: Outcome) -> Markup:
     """Say a significant difference with the higher level first."""
     sign = 1 if pair["estimate"] > 0 else -1
-    high, low = (level_name(pair[key]) for key in ("a", "b")[::sign])
+    high, low = (level_in_prose(pair[key], factor) for key in ("a", "b")[::sign])
+    high = high if " = " in high else f"{spoken(factor)} {high}"
 
     def turned(*keys: str) -> list[float]:
         return sorted(sign * pair[key] for key in keys)
@@ -134,9 +140,8 @@ def pair_sentence(pair: Row, factor: str, by: Iterable[str], outcome: Outcome) -
     where = [
         f"{spoken(name)} was {level_name(at)}" for name, at in zip(by, pair["by"], strict=True)
     ]
-    text = Markup("{} was higher for {} {} than for {}{}, by {}, 95%\xa0CI\xa0{}, {}").format(
+    text = Markup("{} was higher for {} than for {}{}, by {}, 95%\xa0CI\xa0{}, {}").format(
         capitalized(outcome.label),
-        spoken(factor),
         high,
         low,
         " where " + series(where) if where else "",
@@ -149,6 +154,17 @@ def pair_sentence(pair: Row, factor: str, by: Iterable[str], outcome: Outcome) -
         ends = (number(end, ".2f") for end in turned("d_ci_low", "d_ci_high"))
         text += Markup(", {}\xa0=\xa0{:.2f} {}").format(symbol, abs(pair["d"]), interval(*ends))
     return text + "."
+
+
+def null_pair_sentence(pair: Row, outcome: Outcome) -> Markup:
+    if np.isnan(pair["t"]):
+        return Markup("The two levels could not be compared.")
+    return Markup("The difference, {} − {}, was {}, 95%\xa0CI\xa0{}, {}.").format(
+        *(level_name(pair[key]) for key in "ab"),
+        with_unit(pair["estimate"], outcome),
+        interval_of(pair, outcome),
+        t_test(pair, pair["p_adjusted"]),
+    )
 
 
 def equivalence_sentence(row: Row, outcome: Outcome) -> Markup:

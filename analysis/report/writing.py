@@ -1,9 +1,9 @@
 """Run the planned analyses, and put the report's sections in order."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -12,12 +12,13 @@ from analysis.report.behaviour import write_conditions, write_reliance
 from analysis.report.findings import write_finding
 from analysis.report.methods import write_methods
 from analysis.report.overview import write_summary, write_survival
-from analysis.report.page import Page, publish
+from analysis.report.page import Page, written_files
 from analysis.report.questionnaires import write_questionnaires
 from analysis.report.results import Result, add_model, run, survival
 from analysis.report.sample import write_sample
 from analysis.scope import Scope
 from study.errors import listed
+from study.writing import drafting
 
 progress = logging.getLogger("sageadvice")
 
@@ -33,23 +34,26 @@ class Report:
         return f"Report at {self.path}, with tables {listed(self.tables, 30)}"
 
 
-def write_report(scope: Scope, out: Path) -> Report:
-    """Write the files aside and then move them in, so that a failure spoils no earlier report."""
-    out.mkdir(parents=True, exist_ok=True)
+def write_report(scope: Scope, out: Path, caveats: Sequence[str]) -> Report:
+    """`caveats` are sentences on the materials, for the method."""
     study, data = scope.study, clean(scope.dataset, scope.cleaning)
     results = []
     for name, analysis in scope.analyses.items():
-        progress.info("Analysing %s", name)
+        if len(data.participants):
+            progress.info("Analysing %s", name)
         results.append(run(study, data, name, analysis))
         add_model(results[-1])
     survives = _without_trimming(scope, results)
 
     progress.info("Drawing the figures and writing the report")
-    with TemporaryDirectory(dir=out) as draft:
+    earlier = written_files(out)
+    with drafting(out) as draft:
         numbers = [version.number for version in scope.dataset.versions]
         subtitle = f"Study {study.name}, version{'s' * (len(numbers) > 1)} {listed(numbers)}"
-        page = Page(Path(draft), study.title, subtitle=subtitle, mode=scope.dataset.mode)
+        page = Page(draft, study.title, subtitle=subtitle, mode=scope.dataset.mode)
         page.keep("analyses", _statuses(scope, results))
+        if study.items:
+            page.keep("cleaned_trials", data.trials)
         write_summary(page, scope, data, results, survives)
         write_sample(page, scope, data)
         if results:
@@ -59,14 +63,15 @@ def write_report(scope: Scope, out: Path) -> Report:
         for result in results:
             write_finding(page, scope, result, survives.get(result.name))
         if survives:
-            write_survival(page, survives)
+            write_survival(page, scope, survives)
         if len(data.trials):
             write_reliance(page, study, data)
         if study.questionnaires and len(data.participants):
             write_questionnaires(page, study, data)
-        write_methods(page, scope, data, results)
+        write_methods(page, scope, data, results, caveats)
         tables = page.finish()
-        publish(Path(draft), out)
+    for stale in earlier - written_files(out):
+        stale.unlink()
     skipped = {result.name: result.skipped for result in results if result.skipped}
     return Report(out / "report.html", data, tables, skipped)
 

@@ -9,8 +9,10 @@ from markupsafe import Markup
 from scipy import stats
 
 import sageadvice
-from analysis import style
+from analysis import contrasts, style
 from analysis.cleaning import clean
+from analysis.report import evidence, sample
+from analysis.report.results import run
 from analysis.scope import scope_of
 from study.definition import Study
 from study.export import dataset_of, write_export
@@ -240,8 +242,8 @@ def test_too_few_people_are_explained(spam, tmp_path, undrawn, people):
     assert all(
         f"Skipped. {' '.join(why.split())}" in text_of(report) for why in report.skipped.values()
     )
-    run = pd.read_csv(tmp_path / "out" / "tables" / "anova.csv")["analysis"]
-    assert set(SIX) <= set(run) ^ set(report.skipped)
+    tested = pd.read_csv(tmp_path / "out" / "tables" / "anova.csv")["analysis"]
+    assert set(SIX) <= set(tested) ^ set(report.skipped)
 
 
 DESIGNS = {
@@ -331,5 +333,54 @@ def test_an_export_gives_the_same_report_as_its_study(tmp_path, cli):
     sageadvice.export(folder, tmp_path / "export", simulated=True)
     again = sageadvice.analyze(tmp_path / "export", tmp_path / "again")
     assert again.path.read_bytes() == (tmp_path / "direct" / "report.html").read_bytes()
+    assert "(flipped) gives itself away" in text_of(again)
+    assert "among the rows that it was trained on" in text_of(again)
     with pytest.raises(sageadvice.InputError, match="export of simulated data"):
         sageadvice.cleaned(tmp_path / "export", pilot=True)
+
+
+def test_deciding_first_is_timed_as_a_whole(tmp_path, undrawn):
+    timing = {"timing": {"at_once": {}, "first": {"advice": "after_first_answer"}}}
+    dataset = simulated(tmp_path, small_settings(6, trial=HALF, between=timing), 16)[1]
+    report = analysed(dataset, tmp_path)
+    kept = dataset.trials["participant"].isin(report.data.participants["participant"])
+    trials = dataset.trials[kept].query("kind == 'experimental' and correct == 1")
+    whole = trials["rt_ms"] + trials["first_rt_ms"].fillna(0)
+    expected = whole.groupby([trials["timing"], trials["participant"]]).mean().groupby("timing")
+    found = report.tables["means"].query("analysis == 'rt'")["mean"]
+    assert found.tolist() == pytest.approx(expected.mean().tolist())
+    assert "none of 1" not in text_of(report)
+
+
+def test_the_cleaned_trials_give_the_reports_anova_and_raw_ones_a_warning(report, caplog):
+    design = {"id": "participant", "dv": "correct", "between": "model_accuracy"}
+    out = report.path.parent
+    found = sageadvice.anova(out / "tables/cleaned_trials.csv", **design, within="visualization")
+    expected = report.tables["anova"].query("analysis == 'accuracy'")["F"]
+    assert found.effects["F"].tolist() == pytest.approx(expected.tolist())
+    assert "raw export" not in caplog.text
+    sageadvice.anova(out.parent / "export/trials.csv", **design)
+    assert "raw export" in caplog.text
+
+
+def test_the_report_says_what_was_planted(report):
+    assert "Planted in these data: visualization=7-table: rt_ms=+900." in text_of(report)
+
+
+def test_someone_who_withdrew_had_finished(spam, by_hand):
+    people = spam.participants.copy()
+    people.loc[by_hand[0].index[0], "status"] = "withdrawn"
+    data = clean(replace(spam, participants=people), scope_of(spam).cleaning)
+    boxes = [each.get_text() for each in sample._flow(scope_of(spam).study, data).axes[0].texts]
+    finished = boxes.index(f"Finished\nn = {people['finished_at'].count()}")
+    assert any("Withdrew: 1" in text for text in boxes[finished:])
+
+
+def test_a_follow_up_past_its_limit_costs_only_itself(spam, monkeypatch):
+    monkeypatch.setattr(contrasts, "MAX_ROWS", 9)
+    monkeypatch.setattr(evidence, "MAX_DIFFERENCES", 9)
+    scope = scope_of(spam)
+    result = run(scope.study, clean(spam, scope.cleaning), "rt", scope.analyses["rt"])
+    assert len(result.effects) == 3
+    assert "10 comparisons" in result.not_run[0]
+    assert "not tested for visualization, model_accuracy:visualization" in result.not_run[1]

@@ -14,6 +14,7 @@ from analysis.anova import anova
 from analysis.report.evidence import equivalence, null_bayes_factors, slope
 from analysis.report.figures import margins
 from analysis.report.sample import attrition_test
+from analysis.report.wording import bounded
 
 RNG = np.random.default_rng(0)
 WIDE = RNG.normal(size=(30, 1)) + RNG.normal([0, 0.1, 0.5], 0.6, (30, 3))
@@ -76,3 +77,7 @@ def test_attrition():
     _, p, permuted = attrition_test(np.array([1, 6]), np.array([12, 12]))
     assert permuted
     assert p == pytest.approx(stats.fisher_exact([[1, 6], [11, 6]]).pvalue, abs=0.006)
+
+
+def test_only_a_leading_zero_is_dropped():
+    assert [bounded(value) for value in (0.5, -0.25, -10.5)] == [".50", "−.25", "−10.50"]

@@ -1,0 +1,167 @@
+"""One analysis's tables, on the page and in `tables/`."""
+
+import pandas as pd
+from markupsafe import Markup
+
+from analysis.anova import Anova
+from analysis.cells import CellMeans
+from analysis.document import number, p_value
+from analysis.report import wording as say
+from analysis.report.page import ANOVA_COLUMNS, MAX_ROWS, Page
+from analysis.report.results import Result, descriptives
+from analysis.report.selection import Selection
+from analysis.report.trial_model import TrialModel
+from analysis.report.wording import BF01, ETA, italic
+from study.analysis_plan import follow_up_in_words
+from study.sections.analyses import FollowUp
+from study.variables import Outcome, spoken
+
+P = italic("p")
+
+
+def write_anova(page: Page, result: Result, anova: Anova, title: str) -> None:
+    effects = anova.effects.assign(analysis=result.name, n=anova.n)
+    page.keep("anova", effects[list(dict.fromkeys([*ANOVA_COLUMNS, *effects]))])
+    corrected, ges = Markup("<i>p</i><sub>GG</sub>"), Markup("η<sub>G</sub><sup>2</sup>")
+    columns: dict[str, pd.Series] = {
+        "Effect": effects["effect"].map(say.heading),
+        italic("df"): effects["df1"].astype("str") + ", " + effects["df2"].astype("str"),
+        italic("F"): effects["F"],
+        P: effects["p"],
+        "ε": effects["eps_gg"],
+        corrected: effects["p_gg"],
+        ETA: effects["pes"],
+        ges: effects["ges"],
+    }
+    table = {name: values for name, values in columns.items() if values.notna().any()}
+    formats = dict.fromkeys(["ε", ETA, ges], lambda value: say.bounded(value, 3))
+    note = ["Type III sums of squares."]
+    if corrected in table:
+        note.append(
+            Markup(
+                "<i>df</i> and <i>p</i> are uncorrected; the text uses {}, which is "
+                "Greenhouse–Geisser's."
+            ).format(corrected)
+        )
+    page.table(
+        table,
+        f"ANOVA: {title}",
+        formats={**formats, P: p_value, corrected: p_value, italic("F"): ".2f"},
+        note=say.sentences(note + anova.notes),
+    )
+
+
+def write_means(page: Page, result: Result, chosen: Selection, cells: CellMeans) -> None:
+    means, outcome = descriptives(cells), chosen.outcome
+    levels = [dict(zip(chosen.factors, each, strict=True)) for each in means.pop("levels")]
+    page.keep("means", means, analysis=result.name, cell=list(map(as_cell, levels)))
+    if not chosen.factors:
+        return
+    rows = [
+        {say.heading(name) + " ": say.level_name(level) for name, level in cell.items()}
+        | {italic("n"): row["n"], italic("M"): row["mean"], italic("SD"): row["sd"]}
+        | {"95% CI": say.interval_of(row, outcome)}
+        for cell, row in zip(levels, means.to_dict("records"), strict=True)
+    ]
+    with page.folded("Means and standard deviations"):
+        page.table(
+            rows,
+            f"{say.measure(outcome)} in each cell, over participants' means",
+            formats=dict.fromkeys([italic("M"), italic("SD")], lambda v: say.amount(v, outcome)),
+            most=MAX_ROWS,
+        )
+
+
+def write_pairs(
+    page: Page, result: Result, follow_up: FollowUp, pairs: pd.DataFrame, outcome: Outcome
+) -> None:
+    by = [dict(zip(follow_up.by, levels, strict=True)) for levels in pairs["by"]]
+    kept = pairs.assign(by=list(map(as_cell, by)))
+    page.keep("follow_ups", kept, analysis=result.name, factor=follow_up.compare)
+    adjusted = Markup("<i>p</i><sub>adj</sub>")
+    rows = [
+        {say.heading(name) + " ": say.level_name(level) for name, level in levels.items()}
+        | {
+            "Pair": f"{say.level_name(pair['a'])} − {say.level_name(pair['b'])}",
+            "Difference": pair["estimate"],
+            "95% CI": say.interval_of(pair, outcome),
+            italic("t"): pair["t"],
+            italic("df"): pair["df"],
+            P: pair["p"],
+            adjusted: pair["p_adjusted"],
+        }
+        | ({italic("d"): pair["d"], BF01: pair["bf01"]} if "d" in pair else {})
+        for levels, pair in zip(by, pairs.head(MAX_ROWS + 1).to_dict("records"), strict=False)
+    ]
+    with page.folded(f"Pairwise comparisons of {spoken(follow_up.compare)}"):
+        page.table(
+            rows[:MAX_ROWS],
+            follow_up_in_words(follow_up),
+            formats={
+                "Difference": lambda value: say.amount(value, outcome),
+                italic("t"): ".2f",
+                italic("df"): say.degrees,
+                P: p_value,
+                adjusted: p_value,
+                italic("d"): ".2f",
+                BF01: say.bayes_factor,
+            },
+            note="Intervals are not adjusted."
+            + " The rest are in tables/follow_ups.csv." * (len(rows) > MAX_ROWS),
+        )
+
+
+def write_model(page: Page, result: Result, chosen: Selection, model: TrialModel) -> None:
+    labels = {"analysis": result.name}
+    page.keep("model_tests", model.tests, **labels, formula=model.formula, n=model.people)
+    page.keep("model_coefficients", model.coefficients, **labels)
+    page.keep("model_variances", model.variances, **labels)
+    tests = model.tests
+    table = {
+        "Effect": tests["effect"].map(say.heading),
+        italic("df"): tests["df1"].map(say.degrees) + ", " + tests["df2"].map(say.degrees),
+        italic("F"): tests["F"],
+        P: tests["p"],
+    }
+    kind = "Logistic" if model.logistic else "Linear"
+    notes = [Markup("<code>{}</code><br>").format(model.formula), *model.notes]
+    notes += [
+        f"{say.heading(scale)} is continuous here, in SD units." for scale in chosen.scales.values()
+    ]
+    if model.adjusted:
+        notes.append(
+            "Effects are adjusted for whether the advice was right, so one that comes only from "
+            "better advice shows in the ANOVA and not here."
+        )
+    if len(tests):
+        page.table(
+            table,
+            f"{kind} mixed model of {model.trials:,} trials from {model.people:,} participants",
+            formats={P: p_value, italic("F"): ".2f"},
+            note=say.sentences(notes),
+        )
+    with page.folded("The mixed model's estimates"):
+        scale = "log odds" if model.logistic else model.formula.partition(" ~")[0]
+        rows = [
+            {
+                "Term": row["term"].replace(":", " × "),
+                italic("b"): row["estimate"],
+                italic("SE"): row["se"],
+                "95% CI": say.interval(*(number(row[end], ".3f") for end in ("ci_low", "ci_high"))),
+                P: row["p"],
+            }
+            for row in model.coefficients.to_dict("records")
+        ]
+        page.table(
+            rows,
+            f"Fixed effects, in {scale}",
+            formats={italic("b"): ".3f", italic("SE"): ".3f", P: p_value},
+            note="A level's coefficient is its distance from the mean of all levels.",
+        )
+        variances = {"Term": model.variances["term"], italic("SD"): model.variances["sd"]}
+        page.table(variances, "Random effects", formats={italic("SD"): ".3f"})
+
+
+def as_cell(levels: dict[str, object]) -> str:
+    """Write a combination of levels as one cell of a CSV table."""
+    return "; ".join(f"{factor}={level}" for factor, level in levels.items())
