@@ -16,6 +16,7 @@ from study.store import analysts, events
 from study.store.database import Database, database_url
 from study.store.studies import StoredStudy, store_version
 from study.tables import find_column, identifiers, read_table
+from study.writing import drafting
 
 
 def invite(
@@ -40,15 +41,22 @@ def invite(
         wanted += identifiers(table, find_column(table, column)).dropna().astype("str").tolist()
     if revoke and not wanted:
         raise InputError("Name the analysts whose links are to be revoked.")
+    if out is not None and holds_something_else(Path(out)):
+        raise InputError(f"{out} is there already, and is not a file of links. Choose a new name.")
     with deployment_study(folder, database) as study:
         (analysts.revoke if revoke else analysts.invite)(study, wanted)
         rows = [each.row(url) for each in analysts.invitations(study)]
     invited = pd.DataFrame(rows, columns=analysts.HEADINGS, dtype="str")
     if out is not None:
-        Path(out).parent.mkdir(parents=True, exist_ok=True)
-        Path(out).touch(mode=0o600)  # each link lets its holder in
-        write_csv(invited, Path(out))
+        with drafting(Path(out).parent) as aside:
+            draft = aside / Path(out).name
+            draft.touch(mode=0o600)  # each link lets its holder in
+            write_csv(invited, draft)
     return invited
+
+
+def holds_something_else(out: Path) -> bool:
+    return out.exists() and not out.read_bytes().startswith(",".join(analysts.HEADINGS).encode())
 
 
 def token(

@@ -107,6 +107,10 @@ def test_names_from_a_table_and_links_for_a_mail_merge(plain_folder, cli, tmp_pa
     links = pd.read_csv(tmp_path / "links.csv")
     assert links["analyst"].tolist() == ["'=cmd", "zoë"]
     assert links["survey_link"].is_unique
+    assert len(invite(plain_folder, "ann", out=tmp_path / "links.csv")) == 3
+    with pytest.raises(sageadvice.InputError, match="not a file of links"):
+        invite(plain_folder, file=tmp_path / "team.csv", out=tmp_path / "team.csv")
+    assert (tmp_path / "team.csv").read_bytes().startswith(b"Shift;")
     with pytest.raises(sageadvice.InputError, match="Did you mean zoë"):
         invite(plain_folder, "zoe", revoke=True)
 
