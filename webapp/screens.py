@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from study.definition import named
-from study.sections.questionnaires import MAX_TEXT, Question
+from study.sections.questionnaires import MAX_TEXT
 from study.sections.trial import CONFIDENCE_POINTS, TrialSettings
 from study.stimulus import Item
 from study.version import Version
@@ -56,9 +56,8 @@ class Screens:
         self.words = Words(self.study.words)
         self.direction = direction(self.study.language)
         self.picture_url = picture_url
-        conditions = [each for arm in self.study.conditions for each in arm]
         # Room is kept for a rating on every trial if any has one, so that the controls never move.
-        self.rates_confidence = any(each.ask_confidence for each in conditions)
+        self.rates_confidence = any(each.ask_confidence for each in self.study.every_condition)
         self.long_labels = long_labels(version)
         # People on one list, and on its neighbours, see the same trials.
         self.known_trial = lru_cache(maxsize=2048)(self.trial_by_name)
@@ -113,10 +112,7 @@ class Screens:
         return list(by_display.values()) or (advised or conditions)[:1]
 
     def comprehension(self, arm: int, *, retry: bool = False) -> Markup:
-        questions = {
-            name: Question(kind="choice", text=question.text, options=question.options)
-            for name, question in self.study.comprehension.items()
-        }
+        questions = self.study.comprehension_questions
         return self.render("screens/comprehension", arm=arm, questions=questions, retry=retry)
 
     def questionnaire(self, name: str, arm: int) -> Markup:

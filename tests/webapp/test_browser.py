@@ -270,10 +270,31 @@ def test_a_trial_waits_for_its_picture(tab, serving, store_built):
     tab.keyboard.press("Enter")
     tab.wait_for_selector("#offline")
     assert not tab.locator(".trial").count()
-    tab.unroute("**/pictures/*")
+    tab.route("**/pictures/*?again=*", lambda route: route.continue_())  # as in Safari, no other
     assert step_on(tab) == 1
     assert tab.locator(".item img").evaluate("img => img.naturalWidth") == 1600
     assert tab.locator(".item").evaluate("box => box.scrollHeight <= box.clientHeight")
+
+
+def test_a_browser_too_old_for_the_layout_is_told_so_before_consent(tab, store, serving):
+    tab.add_init_script("CSS.supports = () => false")
+    tab.goto(serving(store(small_settings())))
+    assert "too old" in tab.inner_text("main") and not tab.locator("button").count()
+
+
+def test_on_a_phone_both_answers_are_asked_the_question_and_no_reason_stays_covered(tab, begin):
+    tab.set_viewport_size({"width": 375, "height": 560})
+    trial = {"advice": "after_first_answer", "ask_confidence": True, "features": 3}
+    begin(trial=trial, words={"question": "Is it ripe?"})
+    assert tab.inner_text(".answers legend") == "Is it ripe? Your first answer"
+    # Firefox would take this key of a French keyboard for its search bar.
+    key = "{ key: `'`, code: 'Digit4', bubbles: true, cancelable: true }"
+    assert not tab.evaluate(f"document.body.dispatchEvent(new KeyboardEvent('keydown', {key}))")
+    press(tab, "1", "3", "Enter")
+    assert tab.inner_text(".answers legend") == "Is it ripe? Your final answer"
+    tab.evaluate("scrollTo(0, 10000)")
+    graph, note = (tab.locator(part).bounding_box() for part in (".graph", ".message"))
+    assert graph["y"] + graph["height"] <= note["y"]
 
 
 def test_a_small_screen_is_turned_away_before_consent(new_tab, store, serving):

@@ -8,6 +8,13 @@ if (screen.width < Number(form.dataset.minWidth) || screen.height < Number(form.
   location.replace(new URL(`ended/wrong_device${location.search}`, form.action));
 }
 
+// The newest things that the pages rest on. Without them, trials would be laid out differently.
+if (!CSS.supports("selector(:has(*))") || !matchMedia("(width >= 0px)").matches || !AbortSignal.timeout) {
+  const notice = Object.assign(document.createElement("p"), { className: "notice warning" });
+  notice.textContent = form.dataset.tooOld;
+  form.replaceChildren(form.querySelector("h1"), notice);
+}
+
 // Without cookies, a reload after a lost reply must still bring the same proof.
 proof.value = history.state?.proof ?? proof.value;
 history.replaceState({ proof: proof.value }, "");

@@ -31,6 +31,8 @@ function onKey(event) {
   }
   lastInputAt = event.timeStamp;
   if (picks) {
+    // On a French keyboard the 4 is an apostrophe, with which Firefox would open its search bar.
+    event.preventDefault();
     pick(form, target, digit);
   } else if (event.key === "Enter" && form && !target.matches("a, button, summary")) {
     event.preventDefault();
@@ -55,12 +57,17 @@ addEventListener("keyup", (event) => {
 // A trial without its picture would be a guess, so it waits for the connection to come back.
 async function loaded(picture) {
   const notice = document.getElementById("offline");
+  const address = picture.src;
+  let failures = 0;
   while (!(await picture.decode().then(() => true, () => false))) {
-    notice.hidden = false;
-    await new Promise((resolve) => setTimeout(resolve, 1000));
-    picture.src = picture.getAttribute("src");
-    notice.hidden = true;
+    if (failures++) {
+      notice.hidden = false;
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+    // Safari never asks again for an address that has failed.
+    picture.src = `${address}?again=${Date.now()}`;
   }
+  if (failures > 1) notice.hidden = true;
 }
 
 // Puts a template's content on the page and returns its element.
