@@ -12,11 +12,11 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from study.store.studies import StoredStudy
 from webapp import admin, deployment
 from webapp.arrivals import arrivals
+from webapp.bodies import guard_bodies
 from webapp.failures import answer_failures
 from webapp.runs import runs
 from webapp.site import Site, site
 
-MAX_REQUEST_BYTES = 1_000_000
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -41,7 +41,7 @@ def create_app(
     # The Windows registry can call scripts plain text, which a browser then refuses to run.
     mimetypes.add_type("text/javascript", ".js")
     app = Flask("webapp")
-    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
+    guard_bodies(app)
     app.extensions["enrolment_rate"] = FixedWindowRateLimiter(MemoryStorage())
     Site(app, stored)
     admin.install(app, stored)

@@ -24,10 +24,11 @@ from study.store.enrolment import (
 )
 from study.version import Version
 from study.words import Words
+from webapp.bodies import body, posted
 from webapp.dates import is_today
 from webapp.endings import TURNED_AWAY, turned_away_page
 from webapp.invitations import who_arrived
-from webapp.site import page, site
+from webapp.site import page, remember, site
 
 # From one address, in each web process. A launch on Prolific brings a few hundred in all.
 ENROLMENTS = RateLimitItemPerMinute(1200)
@@ -71,24 +72,13 @@ def consent() -> ResponseReturnValue:
     screen = screens.consent(proof, with_query(url_for(".start")), ended_url("no_consent"))
     response = make_response(page(screens, screen, script="consent.js"))
     if not version.study.recruiting.shared_computers:
-        response.set_cookie(
-            cookie_name(version),
-            proof,
-            max_age=COOKIE_DAYS * 24 * 3600,
-            path=url_for(".consent"),
-            secure=request.is_secure,
-            httponly=True,
-            samesite="Lax",
-        )
+        remember(response, cookie_name(version), proof, path=url_for(".consent"), days=COOKIE_DAYS)
     return response
 
 
 @arrivals.post("/start")
 def start() -> ResponseReturnValue:
-    # A form on another site cannot send this type, so it cannot sign anyone up.
-    if not request.is_json:
-        abort(415, "Send application/json.")
-    given = Consent.model_validate_json(request.get_data())
+    given = posted(Consent)
     version = site().stored.current()
     recruiting, words = version.study.recruiting, Words(version.study.words)
     identity = who_arrived(version)
@@ -131,7 +121,7 @@ def simulated() -> ResponseReturnValue:
         request.headers.get("Authorization", "").encode(), expected.encode()
     ):
         abort(403, "Only a holder of this study's simulation key may enrol simulated people.")
-    given = SimulatedArrival.model_validate_json(request.get_data())
+    given = SimulatedArrival.model_validate_json(body())
     run = enrol(stored, stored.current(), Arrival(given.proof), "simulated")
     return {
         "url": url_for("runs.resume", token=run.token),

@@ -56,7 +56,7 @@ def explain(
     sides = (words("against", verdict=verdict), verdict) if more else (first, second)
     toward_second = 1 if verdict == sides[1] else -1
     largest = max((abs(reason.weight) for reason in reasons), default=0) or 1
-    decimals = 1 if largest >= 10 else max(3, 1 - floor(log10(largest)))
+    decimals = decimals_for(largest)
 
     def line(reason: Reason) -> Line:
         feature = study.features.get(reason.feature, Feature())
@@ -74,6 +74,11 @@ def explain(
         )
 
     return Explanation(settings.display, verdict, sides, [line(reason) for reason in reasons])
+
+
+def decimals_for(largest: float) -> int:
+    """Return how finely to write weights, so that the largest shows two figures or more."""
+    return 1 if largest >= 10 else max(3, 1 - floor(log10(largest or 1)))
 
 
 def long_labels(version: Version) -> list[str]:

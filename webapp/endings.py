@@ -3,14 +3,11 @@
 from decimal import Decimal
 
 from flask import url_for
-from sqlalchemy import select
 
 from study.recruiters import Exit, exit_for, recruiter_of
 from study.run import ERASED, PAID_MODES, Run
 from study.sections.recruiting import Ending
-from study.store.runs import Progress
-from study.store.schema import recruiter_ids
-from study.store.studies import StoredStudy
+from study.store.runs import Progress, recruiter_id_of
 from study.version import Version
 from webapp.site import page, site
 
@@ -66,9 +63,3 @@ def finished_page(run: Run, progress: Progress) -> str:
         redirect=completed,
     )
     return page(screens, screen, script="finish.js", preview=run.mode not in PAID_MODES)
-
-
-def recruiter_id_of(stored: StoredStudy, run: Run) -> str | None:
-    query = select(recruiter_ids.c.recruiter_id).filter_by(participant=run.id)
-    with stored.database.reading() as connection:
-        return connection.execute(query).scalar_one_or_none()

@@ -12,6 +12,7 @@ from study.answers import Answer, check_answer
 from study.run import ERASED, PAID_MODES, Run
 from study.store.erasure import erase
 from study.store.runs import Progress, progress_of
+from webapp.bodies import body
 from webapp.endings import finished_page
 from webapp.site import page, site
 from webapp.steps import plan_for, unlocked_by, unlocks_something, with_levels
@@ -40,7 +41,7 @@ def resume(token: str) -> ResponseReturnValue:
 def answer(token: str) -> Response:
     here = site()
     run = here.run(token)
-    given = with_levels(run, Answer.model_validate_json(request.get_data()))
+    given = with_levels(run, Answer.model_validate_json(body()))
     check_answer(run, given)
     receipt = here.commits.record(run, given)
     reply: dict[str, Any] = {

@@ -1,5 +1,6 @@
 """Running the app on granian."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -10,7 +11,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from threading import Thread
-from typing import TYPE_CHECKING
+from wsgiref.types import WSGIApplication
 
 from granian.constants import Interfaces
 from granian.log import LogLevels
@@ -21,11 +22,9 @@ from study.errors import InputError
 from study.store.database import Database
 from study.store.studies import StoredStudy
 
-if TYPE_CHECKING:
-    from flask import Flask
-
 # A stalled upload holds a thread, so there are far more threads than cores. They start on demand.
-THREADS = 1024
+MOST_REQUESTS = 1000
+THREADS = MOST_REQUESTS + 24  # the spare ones refuse
 CONNECTIONS = 4096
 STOP_WITHIN_S = 3
 
@@ -106,14 +105,18 @@ def once_listening(host: str, port: int, then: Callable[[], None]) -> None:
 
 def worker_app(
     url: URL, name: str, behind_proxy: bool, prefix: str, model: bytes | None
-) -> "Flask":
+) -> WSGIApplication:
     # Imported here because only the workers need Flask.
     from webapp.app import create_app
+    from webapp.stalling import at_most, hear_out
 
     logging.basicConfig(format="%(asctime)s %(message)s")
     Thread(target=end_with_parent, daemon=True).start()
     stored, own = StoredStudy(Database(url), name), pickle.loads(model) if model else None
-    return create_app(stored, behind_proxy=behind_proxy, prefix=prefix, model=own)
+    app = create_app(stored, behind_proxy=behind_proxy, prefix=prefix, model=own)
+    app.after_request(hear_out)
+    gc.freeze()  # or each full collection would hold up requests to walk the libraries and cases
+    return at_most(MOST_REQUESTS, app)
 
 
 def end_with_parent() -> None:

@@ -1,12 +1,15 @@
 """What one web process keeps for its study: runs by token, screens by version, and the writer."""
 
+from datetime import timedelta
 from functools import lru_cache
 from urllib.parse import quote
 
 from flask import Flask, abort, current_app, render_template, request
 from markupsafe import Markup
+from werkzeug.wrappers import Response
 
 from study.run import Run
+from study.store.fieldwork import numbered_version
 from study.store.group_commit import GroupCommit
 from study.store.runs import find_run
 from study.store.studies import StoredStudy
@@ -39,14 +42,19 @@ class Site:
         if number == self.first_version.number:
             version = self.first_version
         else:
-            with self.stored.database.reading() as connection:
-                version = self.stored.version(connection, number)
+            version = numbered_version(self.stored, number)
         return Screens(version, lambda key: f"{quote(root)}/pictures/{quote(key)}")
 
 
 def site() -> Site:
     current: Site = current_app.extensions["site"]
     return current
+
+
+def remember(response: Response, name: str, value: str, *, path: str, days: int) -> None:
+    """Set a cookie that comes along when a link is followed, but not with another site's form."""
+    age, secure = timedelta(days), request.is_secure
+    response.set_cookie(name, value, age, path=path, secure=secure, httponly=True, samesite="Lax")
 
 
 def page(screens: Screens, screen: Markup, *, script: str = "", preview: bool = False) -> str:

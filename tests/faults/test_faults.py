@@ -1,12 +1,15 @@
 """The short version of benchmarks/faults.py."""
 
+import json
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 
 from study.store.database import Database, database_url
 from study.store.schema import answers
-from tests.faults.rig import Load, Server, files_that_cannot_grow, stalled_uploads, wait_until
+from tests.faults.rig import HOST, Load, Server, files_that_cannot_grow, stalled_uploads, wait_until
 from tests.made_up import small_settings
 from tests.postgres import Postgres
 
@@ -56,9 +59,20 @@ def test_a_write_that_fails_is_not_confirmed(on_sqlite):
     assert load.confirmed[0][0].token not in on_sqlite.log.read_text(encoding="utf-8")
 
 
-def test_stalled_uploads_do_not_stop_the_others(on_sqlite):
+def refusal_of(server, path, body):
+    with closing(HTTPConnection(HOST, server.port, timeout=60)) as connection:
+        connection.request("POST", path, body)
+        reply = connection.getresponse()
+        return reply.status, json.load(reply)["error"]
+
+
+def test_oversized_uploads_are_told_so_and_stalled_ones_do_not_stop_the_others(on_sqlite):
     with Load(on_sqlite, CLIENTS) as load:
         load.wait_for(1)
+        path = f"/run/{load.confirmed[0][0].token}/answers"
+        padded = b'{"step": 0, "rt_ms": 1}'.ljust(30_000_000)
+        for body in (padded, iter([padded])):  # with its length, and in chunks
+            assert refusal_of(on_sqlite, path, body) == (413, "That is over the limit of 1 MB.")
         with stalled_uploads(on_sqlite, load.confirmed[0][0].token, 200):
             load.wait_for(300)
     assert not load.audit()

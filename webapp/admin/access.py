@@ -9,10 +9,12 @@ from wtforms import ValidationError
 from study.errors import InputError
 from study.store import sign_in as keys
 from webapp.admin.layout import PREFIX, admin, done, render
+from webapp.bodies import allow
 from webapp.site import site
 
 OPEN_TO_ALL = {"admin.static", "admin.sign_in_page", "admin.sign_in"}
 MAX_UPLOAD_BYTES = 20_000_000
+WRONG_FILE = "Is it the right file?"
 
 
 class AdminSessions(SecureCookieSessionInterface):
@@ -40,9 +42,7 @@ def guard() -> ResponseReturnValue | None:
     if request.endpoint not in OPEN_TO_ALL:
         if not is_researcher():
             return redirect(url_for("admin.sign_in_page"), 303)
-        request.max_content_length = MAX_UPLOAD_BYTES
-        if (request.content_length or 0) > MAX_UPLOAD_BYTES:
-            abort(413, f"The limit is {MAX_UPLOAD_BYTES // 10**6} MB. Is it the right file?")
+        allow(MAX_UPLOAD_BYTES, WRONG_FILE)
     if request.method not in ("GET", "HEAD", "OPTIONS"):
         try:
             validate_csrf(request.form.get("csrf_token"))

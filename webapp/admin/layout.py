@@ -20,6 +20,7 @@ from werkzeug.exceptions import HTTPException
 
 from study.definition import named
 from study.errors import InputError
+from study.percentages import percent
 from study.run import Mode
 from study.store.database import Unavailable
 from study.store.enrolment import mode_of
@@ -42,6 +43,7 @@ MODES: tuple[Mode, ...] = ("live", "pilot", "simulated")
 admin = Blueprint(
     "admin", __name__, url_prefix=PREFIX, template_folder="templates", static_folder="static"
 )
+admin.add_app_template_filter(percent)
 
 
 def render(template: str, **values: object) -> str:

@@ -7,9 +7,11 @@ from werkzeug.utils import secure_filename
 from study.errors import InputError
 from study.recruiters import recruiter_of
 from study.store import payments
+from webapp.admin.access import MAX_UPLOAD_BYTES, WRONG_FILE
 from webapp.admin.data import attachment
 from webapp.admin.errands import run_errand, scratch_folder
 from webapp.admin.layout import admin, done, render
+from webapp.bodies import too_large
 from webapp.site import site
 
 
@@ -23,6 +25,8 @@ def payment() -> str:
         owed=payments.owed(stored),
         payments=payments.every_payment(stored)[::-1],
         amount=payments.amount,
+        most_bytes=MAX_UPLOAD_BYTES,
+        too_large=too_large(MAX_UPLOAD_BYTES, WRONG_FILE),
     )
 
 

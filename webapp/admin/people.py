@@ -6,11 +6,12 @@ from typing import NamedTuple
 from flask import abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from study.answers import Value
+from study.answers import Answer
 from study.definition import named
 from study.errors import InputError
 from study.flags import FLAGS, flags_of
-from study.run import ERASED
+from study.plan import Step
+from study.run import ERASED, Run
 from study.store.analyst_erasure import erase_analysts
 from study.store.erasure import erase
 from study.store.fieldwork import numbered_version, page_of_people
@@ -109,24 +110,31 @@ def person(name: str) -> str:
         late=finished_late(row),
         erased=row.status in ERASED,
         flags=[FLAGS[flag] for flag in flags_of(record)],
-        trials=[(step, given) for step, given in record.done if step.trial],
+        trials=list(decisions(record, run)),
         replies=list(replies(record, run.version)),
         resume_link=url_for("runs.resume", token=row.token, _external=True),
     )
 
 
+def decisions(record: Record, run: Run) -> Iterator[tuple[Step, Answer, str | None]]:
+    """Yield each step of a trial, with its answer and the advice that was then in view."""
+    asked = {step.trial for step, _ in record.done if step.kind == "request"}
+    for step, given in record.done:
+        if trial := step.trial:
+            unasked = run.settings(trial).advice == "on_request" and trial not in asked
+            yield step, given, trial.advice if step.kind == "trial" and not unasked else None
+
+
 def replies(record: Record, version: Version) -> Iterator[Reply]:
     for step, given in record.done:
-        value: Value = given.value
-        if not isinstance(value, dict):
+        if not isinstance(given.value, dict):
             continue
         if step.kind == "comprehension":
-            texts = {name: each.text for name, each in version.study.comprehension.items()}
+            questions = version.study.comprehension_questions
         else:
             questions = version.study.questionnaires[step.name].questions
-            texts = {name: each.text for name, each in questions.items()}
-        for name, text in texts.items():
-            yield Reply(step.name or step.kind, text, value.get(name))
+        for name, question in questions.items():
+            yield Reply(step.name or step.kind, question.text, given.value.get(name))
 
 
 @admin.post("/people/<name>/erase")

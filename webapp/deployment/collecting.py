@@ -1,20 +1,23 @@
 """Events that a team's own tools post."""
 
+from codecs import BOM_UTF8
+from itertools import islice
+
 from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 from pydantic_core import from_json
-from werkzeug.exceptions import RequestEntityTooLarge
 
 from study.events import Event
 from study.store.events import add_events, name_of_token
+from webapp.bodies import body
 from webapp.site import site
 
 MOST_EVENTS = 10_000
 MOST_BYTES = 5_000_000
 MOST_NAMED = 20
 JSON_LINES = ("application/x-ndjson", "application/jsonl")
-SMALLER = "Send them in smaller batches."
+SMALLER = "Send the events in smaller batches."
 
 collecting = Blueprint("collecting", __name__)
 
@@ -48,24 +51,18 @@ def post_events() -> ResponseReturnValue:
 
 def posted_rows() -> dict[int, object]:
     """Number the rows from 1: the lines of JSON Lines, a list's elements, or one object."""
-    # One more, because a chunked body that reaches the limit is cut there without an error.
-    request.max_content_length = MOST_BYTES + 1
-    try:
-        body = request.get_data().removeprefix(b"\xef\xbb\xbf")
-    except RequestEntityTooLarge:
-        body = None
-    if body is None or len(body) > MOST_BYTES:
-        abort(413, f"The events are over {MOST_BYTES // 10**6} MB. {SMALLER}")
+    sent = body(MOST_BYTES, SMALLER).removeprefix(BOM_UTF8)
     rows: dict[int, object]
     if request.mimetype in JSON_LINES:
-        rows = {row: line for row, line in enumerate(body.splitlines(), 1) if line.strip()}
+        lines = ((row, line) for row, line in enumerate(sent.splitlines(), 1) if line.strip())
+        rows = dict(islice(lines, MOST_EVENTS + 1))
     else:
         try:
-            written = from_json(body)
+            written = from_json(sent)
         except ValueError as error:
             abort(400, f"The body is not JSON: {error}. Send JSON Lines as {JSON_LINES[0]}.")
         listing = written if isinstance(written, list) else [written]
         rows = dict(enumerate(listing[: MOST_EVENTS + 1], 1))
     if len(rows) > MOST_EVENTS:
-        abort(413, f"There are over {MOST_EVENTS:,} events. {SMALLER}")
+        abort(413, f"That is over the limit of {MOST_EVENTS:,} events. {SMALLER}")
     return rows

@@ -69,18 +69,16 @@ class Listing:
         if "feature" in asked:
             self.feature = book.feature_named(asked["feature"])
         if self.feature is not None and "value" in asked:
-            values, value = (
-                book.items.values[:, self.feature],
-                book.typed(self.feature, asked["value"]),
-            )
-            test = getattr(operator, asked["test"] if asked.get("test") in TESTS else "eq")
-            if book.columns[self.feature].kind == "category" and test not in (
-                operator.eq,
-                operator.ne,
-            ):
-                raise InputError("Categories have no order. Compare them with “is” or “is not”.")
-            found &= test(np.isnan(values), True) if isnan(value) else test(values, value)
+            test = asked["test"] if asked.get("test") in TESTS else "eq"
+            found &= self._passing(self.feature, test, book.typed(self.feature, asked["value"]))
         return found
+
+    def _passing(self, feature: int, test: str, value: float) -> Flags:
+        if test in ("ge", "le") and (isnan(value) or self.book.columns[feature].kind == "category"):
+            raise InputError("Categories and missing values have no order. Use “is” or “is not”.")
+        values, compare = self.book.items.values[:, feature], getattr(operator, test)
+        passing: Flags = compare(np.isnan(values), True) if isnan(value) else compare(values, value)
+        return passing
 
     def features(self) -> list[tuple[str, str]]:
         names = [(c.name, self.book.feature_name(at)) for at, c in enumerate(self.book.columns)]

@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 from importlib import import_module
-from threading import Lock, Thread
+from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING, Any
 
 from flask import abort, current_app, g
@@ -40,22 +40,29 @@ class Opened:
         self.why_no_what_if = ""
         self._oracle: Oracle | None = None
         self._grounding: Grounding | None = None
-        self._clustering = Lock()
-        self._fitting = Thread(target=self._fit, args=(model,), daemon=True)
-        self._fitting.start()
+        self._why_no_geotrust = "GeoTrust needs the model, as what-if does."
+        self._fitted = Event()
+        self.preparing = Thread(target=self._prepare, args=(model,), daemon=True)
+        self.preparing.start()
 
-    def _fit(self, model: Any) -> None:
+    def _prepare(self, model: Any) -> None:
         try:
             with one_import_at_a_time:
                 import sklearn.ensemble  # noqa: F401
 
                 from stimuli.cases.asking import Oracle
+                from stimuli.cases.grounding import Grounding
             self._oracle = Oracle(self.book, model)
-        except InputError as error:
-            self.why_no_what_if = str(error)
-        except Exception:
-            logging.getLogger("sageadvice").exception("The model could not be loaded.")
-            self.why_no_what_if = "The model could not be loaded. The server's log says why."
+        except Exception as error:
+            self.why_no_what_if = cause_of(error, "The model could not be loaded.")
+            return
+        finally:
+            self._fitted.set()
+        # Now, because clustering a large table holds up every other request for seconds.
+        try:
+            self._grounding = Grounding(self._oracle)
+        except Exception as error:
+            self._why_no_geotrust = cause_of(error, "GeoTrust could not be prepared.")
 
     def truths(self) -> "Ints":
         """Return each case's true label, with those that have been recorded since."""
@@ -68,22 +75,20 @@ class Opened:
             self._labelled = now, truths
         return truths
 
-    def wait_for_model(self, seconds: float | None = None) -> None:
-        self._fitting.join(seconds)
-
     def oracle(self) -> "Oracle":
-        self.wait_for_model()
+        self._fitted.wait()
         return self._oracle or abort(409, f"What-if is off. {self.why_no_what_if}")
 
     def grounding(self) -> "Grounding":
-        """Prepared on first use, because clustering a large table takes seconds."""
-        self.wait_for_model()
-        oracle = self._oracle or abort(409, "GeoTrust needs the model, as what-if does.")
-        with one_import_at_a_time:
-            from stimuli.cases.grounding import Grounding
-        with self._clustering:
-            self._grounding = self._grounding or Grounding(oracle)
-        return self._grounding
+        self.preparing.join()
+        return self._grounding or abort(409, self._why_no_geotrust)
+
+
+def cause_of(error: Exception, failure: str) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    logging.getLogger("sageadvice").error(failure, exc_info=error)
+    return f"{failure} The server's log says why."
 
 
 class Shelf:
@@ -93,7 +98,7 @@ class Shelf:
         # Now, so that the first visitor does not wait. A failure is shown by the first request.
         with suppress(InputError):
             if held := self.current():
-                held.wait_for_model(LONGEST_START_S)
+                held.preparing.join(LONGEST_START_S)
                 with one_import_at_a_time:
                     import_module("webapp.deployment.case_page")
                     import_module("webapp.deployment.listing")

@@ -1,7 +1,6 @@
 """The viewer's addresses."""
 
 import logging
-from typing import TypeVar
 
 from flask import Blueprint, abort, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
@@ -9,9 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from werkzeug.exceptions import HTTPException
 
 from study.errors import InputError, suggest
+from study.percentages import percent
 from study.store.analysts import RESEARCHER, analyst_with
 from study.store.database import Unavailable
 from webapp.admin.access import is_researcher
+from webapp.bodies import posted
 from webapp.deployment.shelf import opened
 from webapp.deployment.visitors import let_in, log_use, visitor
 from webapp.site import site
@@ -41,9 +42,6 @@ class WhatIf(AboutCase):
 
 class Label(AboutCase):
     label: str | None = Field(max_length=200)
-
-
-Body = TypeVar("Body", bound=AboutCase)
 
 
 def render(template: str, **values: object) -> str:
@@ -127,7 +125,7 @@ def what_if() -> dict[str, object]:
         "prediction": book.study.options[prediction],
         "confidence": confidence,
         "uncertain": bool(book.is_uncertain(confidence)),
-        "percent": percent(confidence),
+        "percent": finely(confidence),
     }
 
 
@@ -147,13 +145,6 @@ def label() -> dict[str, object]:
     return {"label": given.label}
 
 
-def posted(shape: type[Body]) -> Body:
-    # A form on another site cannot send this type.
-    if not request.is_json:
-        abort(415, "Send application/json.")
-    return shape.model_validate_json(request.get_data())
-
-
 def row_of(name: str) -> int:
     if (row := opened().book.rows.get(name)) is None:
         abort(404, f'There is no case "{name[:200]}". It may be newer than the table of cases.')
@@ -161,9 +152,8 @@ def row_of(name: str) -> int:
 
 
 @viewer.app_template_filter("share")
-def percent(share: float) -> str:
-    """Keep 99.97% from reading as certainty."""
-    return f"{min(round(float(share) * 100, 1), 99.9 if share < 1 - 1e-6 else 100):g}%"
+def finely(share: float) -> str:
+    return percent(share, margin=0.01)
 
 
 @viewer.errorhandler(HTTPException)

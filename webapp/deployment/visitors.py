@@ -9,7 +9,7 @@ from study.events import Action, Event
 from study.store.analysts import RESEARCHER, analyst_with
 from study.store.events import ANALYSTS_VISITS, OWN_VISITS, add_events
 from study.store.sign_in import is_valid
-from webapp.site import site
+from webapp.site import remember, site
 
 COOKIE_DAYS = 365
 
@@ -28,15 +28,7 @@ def visitor() -> str | None:
 
 def let_in(key: str, address: str) -> Response:
     response = redirect(address, 303)
-    response.set_cookie(
-        cookie_name(),
-        key,
-        max_age=COOKIE_DAYS * 24 * 3600,
-        path=url_for("viewer.cases"),
-        secure=request.is_secure,
-        httponly=True,
-        samesite="Lax",  # sent when a ticket's link is followed, but not with another site's form
-    )
+    remember(response, cookie_name(), key, path=url_for("viewer.cases"), days=COOKIE_DAYS)
     return response
 
 

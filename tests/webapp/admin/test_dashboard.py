@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import time
@@ -11,7 +12,7 @@ from study.store import flagging
 from study.store.erasure import erase
 from study.store.studies import store_version
 from tests.fieldwork import Field
-from tests.made_up import made_up_version
+from tests.made_up import made_up_version, right_answers
 
 
 @pytest.fixture
@@ -80,7 +81,7 @@ def test_flags_are_worked_out_in_slices_and_go_with_erasure(
         field.person("robot", steps=2, automated=True)
         researcher = visit(field)
         page = researcher.read("/admin")
-        assert "Flagged people 2 P0004 Automated P0003 Hidden tab Still checking 1" in page
+        assert "Flagged people 2 so far P0004 Automated P0003 Hidden tab Still checking 1" in page
         assert "P0003 Hidden tab P0001 Very fast Flags mark" in researcher.read("/admin")
         monkeypatch.delattr(flagging, "records_of")  # nobody's answers are read again
         erase(field.study.database, hasty.id, "erased")
@@ -102,6 +103,20 @@ def test_a_run_is_found_shown_as_text_and_erased(any_database, tmp_path, visit):
         researcher.submit("/admin/people/P0001/erase", confirm="p0001")
         assert "mine" not in researcher.read("/admin/people/P0001")
         assert researcher.get("/admin/people/P0002").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("advice", "steps"),
+    [("after_first_answer", [1, 2, 3]), ("on_request", [1, 2, 4])],
+)
+def test_a_run_lists_only_the_advice_that_was_seen(sqlite, tmp_path, visit, advice, steps):
+    with Field(sqlite, tmp_path, trial={"advice": advice}, procedure={}) as field:
+        run, researcher = field.person("someone", steps=1), visit(field)
+        for step in steps:
+            researcher.post(f"/run/{run.token}/answers", json=right_answers(run)[step].model_dump())
+        page = researcher.get("/admin/people/P0001").text
+    rows = [re.findall("<td.*?>(.*?)</td>", row) for row in page.split("<tr>")[2:]]
+    assert [row[4] for row in rows] == ["–", run.steps[2].trial.advice, "–"]
 
 
 def test_pausing_and_closing_turn_arrivals_away(field, visit):
@@ -183,7 +198,8 @@ def test_the_wrong_upload_is_named(sqlite, tmp_path, visit):
         researcher, path = visit(field), "/admin/payment/reconcile"
         refusal = researcher.submit(path, file=(BytesIO(b"a,b\n1,2\n"), "../marks.csv"))
         assert "marks.csv: it needs one column" in refusal.text
-        assert researcher.post(path, data=bytes(20_000_001)).status_code == 413
+        refusal = researcher.post(path, data=bytes(20_000_001))
+        assert refusal.status_code == 413 and "limit of 20 MB" in refusal.text
 
 
 def test_the_dashboard_loads_no_pandas():

@@ -68,6 +68,12 @@ def test_a_researchers_day_on_accessible_pages(field, serving, tab, tmp_path):
         tab.get_by_role("link", name="Bonus list").click()
     assert bonuses.value.path().read_text("utf-8") == "first,2.00\n"
     check(tab)
+    (tmp_path / "film.mp4").write_bytes(bytes(20_000_001))
+    tab.get_by_label("demographic export").set_input_files(tmp_path / "film.mp4")
+    tab.context.set_offline(True)  # it is refused without an upload
+    tab.get_by_role("button", name="Compare").click()
+    expect(tab.locator(".outcome")).to_contain_text("over the limit of 20 MB")
+    tab.context.set_offline(False)
     (tmp_path / "prolific.csv").write_text("Participant id,Status\nfirst,RETURNED\n", "utf-8")
     tab.get_by_label("demographic export").set_input_files(tmp_path / "prolific.csv")
     tab.get_by_role("button", name="Compare").click()

@@ -121,8 +121,11 @@ def test_json_lines_and_the_limits(plain_folder, url):
     assert post(data=f"{line}\r\n\r\n{{oops\r\n", **lines).json["rows"][0]["row"] == 3
     assert "application/x-ndjson" in post(data=f"{line}\n{line}").json["error"]
     assert post(data="[" * 100_000).status_code == 400
-    assert "over 10,000 events" in post([ALERT] * 10_001).json["error"]
-    assert "over 5 MB" in post(data=" " * 5_000_001).json["error"]
+    assert "limit of 10,000 events" in post([ALERT] * 10_001).json["error"]
+    assert "limit of 5 MB" in post(data=" " * 5_000_001).json["error"]
+    # As granian passes on a body whose connection was lost after one line.
+    cut = {"CONTENT_LENGTH": "1000", "wsgi.input_terminated": True}
+    assert post(data=f"{line}\n", environ_overrides=cut, **lines).status_code == 400
     assert events_by_source(study) == {}
     assert post(data=f"\ufeff{line}\n\n", **lines).json == {"received": 1, "added": 1}
 

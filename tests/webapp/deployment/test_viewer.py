@@ -50,13 +50,15 @@ def test_only_an_analysts_link_or_a_sign_in_opens_it(emails):
     assert client.get("/viewer/case/e001", follow_redirects=True).status_code == 403
 
 
-def test_the_first_visitor_does_not_wait_for_the_model(emails, monkeypatch):
+def test_the_first_visitor_does_not_wait_for_the_model_or_its_clusters(emails, monkeypatch):
     fitted, fit = [], RandomForestClassifier.fit
     monkeypatch.setattr(
         RandomForestClassifier, "fit", lambda *given: fitted.append(1) or fit(*given)
     )
     client = analyst(emails)
     assert fitted == [1]
+    monkeypatch.delattr("stimuli.cases.grounding.GeoTrust")
+    assert client.post("/viewer/geotrust", json={"case": "e001"}).status_code == 200
     assert what_if(client, "e001", link="No").status_code == 200
     assert fitted == [1]
 
@@ -154,6 +156,7 @@ def test_own_table_with_categories_gaps_and_unlabelled_rows(files, tmp_path, url
     client, first = analyst(deployed(folder, url)), files["id"][0]
     assert len(listed(client, view="unlabelled")) == 2
     assert len(listed(client, view="all", feature="pages", value="missing")) == 1
+    assert "no order" in client.get("/viewer/?feature=pages&test=le&value=missing").text
     link = re.search(
         r'href="(/viewer/case/[^"]*)', client.get("/viewer/?view=all&order=table").text
     )
@@ -218,11 +221,11 @@ def test_advice_from_columns_with_its_totals_and_band(tmp_path, url):
     assert listed(client, view="uncertain") == listed(client, view="errors") == ["3", "7", "11"]
     assert what_if(client, "3", links="0").status_code == 409
     page = text_of(client.get("/viewer/case/3"))
-    assert "bad 69% confident, which is uncertain" in page
+    assert "bad 69.0% confident, which is uncertain" in page
     assert "For bad +0.400 Against −0.210 Net +0.190" in page
-    assert "from 50%" in page
+    assert "from 50.0%" in page
     assert "+0.400 For bad 0.313 rank 1 overall" in page  # the mean of .3, .25, .4 and .3
-    assert re.search(r"Similar cases .*? 7 100% .*? 11 100% ", page)
+    assert re.search(r"Similar cases .*? 7 100.0% .*? 11 100.0% ", page)
 
 
 def test_a_label_does_not_pass_to_the_case_that_takes_its_row_number(files, tmp_path, url):

@@ -33,7 +33,7 @@ def test_a_maintainer_works_through_a_pdf(reference_data, tmp_path, url, serving
 
     def said(row):
         chances = model.predict_proba(row)[0]
-        return f"{['Benign', 'Malicious'][chances.argmax()]}, {chances.max():.0%} confident"
+        return f"{['Benign', 'Malicious'][chances.argmax()]}, {chances.max():.1%} confident"
 
     expect(tab.locator("#prediction")).to_contain_text(said(row).replace(",", ""))
     expect(tab.locator("#similar tbody tr")).to_have_count(6)

@@ -62,6 +62,9 @@ async function submitSlowly(form, submitter) {
   const outcome = form.querySelector(".outcome");
   const say = (text, kind) => Object.assign(outcome, { textContent: text, className: `outcome notice ${kind}` });
   if (form.ariaBusy) return;
+  // The server would say the same, but only after the whole upload.
+  const upload = form.querySelector("[type=file]");
+  if (upload?.files[0].size > upload?.dataset.mostBytes) return say(upload.dataset.tooLarge, "danger");
   form.ariaBusy = "true";
   say(form.dataset.slow, "");
   try {
