@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from measuring import goal
 from playwright.sync_api import Browser, sync_playwright
 
 import sageadvice
@@ -54,11 +55,12 @@ def main() -> None:
             try:
                 link = next(line for line in server.stdout if "Participants:" in line).split()[-1]
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-                print("delay ms  trials  median ms  worst frames  goal")
+                print("delay ms  trials  median ms  worst frames")
                 for delay in (0, 500):
                     frames, times = zip(*waits(browser, link, delay), strict=True)
-                    row = f"{delay:8}  {len(frames):6}  {median(times):9.1f}  {max(frames):12}"
-                    print(f"{row}  <= {GOAL_FRAMES}")
+                    print(f"{delay:8}  {len(frames):6}  {median(times):9.1f}  {max(frames):12}")
+                job = f"Next trial painted with {delay} ms of delay, frames"
+                goal(job, max(frames), at_most=GOAL_FRAMES)
             finally:
                 server.terminate()
 

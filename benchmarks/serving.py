@@ -27,6 +27,8 @@ from statistics import median, quantiles
 from typing import NamedTuple
 from urllib.request import ProxyHandler, Request, build_opener
 
+from measuring import goal
+
 from benchmarks.serving_load import HOST, Client, WebSocketClient, drive
 from study.people.arrivals import arrive
 from study.store.runs import stored_steps
@@ -149,10 +151,12 @@ def main(otree: Path, folder: Path) -> None:
     rows = {"oTree": theirs, "sageadvice": ours, f"sageadvice, {FINISHED:,} finished": loaded}
     for name, (per_second, p99_ms, cpu_ms, mib) in rows.items():
         print(f"{name:28}{per_second:10.0f}{p99_ms:9.0f}{cpu_ms:13.2f}{mib:6.0f}")
-    print(f"\nAnswers/s, ours over oTree's: {ours.per_second / theirs.per_second:.1f} (goal: 5)")
-    print(f"p99, ours over oTree's: {ours.p99_ms / theirs.p99_ms:.2f} (goal: under 0.33)")
-    print(f"Our memory: {max(ours.mib, loaded.mib):.0f} MiB (goal: under 200)")
-    print(f"Answers/s, full over new: {loaded.per_second / ours.per_second:.2f} (goal: over 0.8)")
+    print()
+    goal("Answers a second, times oTree's", ours.per_second / theirs.per_second, at_least=5)
+    goal("An answer's p99, as a share of oTree's", ours.p99_ms / theirs.p99_ms, at_most=0.33)
+    goal("The server's memory, MiB", max(ours.mib, loaded.mib), at_most=200)
+    kept = loaded.per_second / ours.per_second
+    goal(f"Answers a second with {FINISHED:,} finished, as a share", kept, at_least=0.8)
 
 
 if __name__ == "__main__":

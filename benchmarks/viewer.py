@@ -1,6 +1,7 @@
 """How long the viewer's pages and what-if take over HTTP, on a real server. The goal is 200 ms.
 
 The cases are made up, by default with the shape of the PDFrate table. Each request logs its events.
+All is timed twice: alone, and while two other analysts ask for GeoTrust on case after case.
 
     python benchmarks/viewer.py [CASES [FEATURES]]
 """
@@ -11,11 +12,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from itertools import cycle
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pandas as pd
+from measuring import goal
 
 import sageadvice
 from sageadvice.inviting import invite
@@ -39,30 +44,53 @@ def requests(case: int) -> dict[str, tuple[str, object]]:
     return {
         "a case": (f"/viewer/case/{case}", None),
         "what-if": ("/viewer/what-if", {"case": str(case), "changes": changes}),
-        "GeoTrust": ("/viewer/geotrust", {"case": str(case)}),  # fetched after the page is shown
         "a label": ("/viewer/label", {"case": str(case), "label": "benign"}),
         "the list": (f"/viewer/?view=all&search={case % 9}&feature=count_2&test=ge&value=3", None),
         "the features": ("/viewer/features", None),
     }
 
 
-def measure(port: int, link: str, cases: int) -> dict[str, list[float]]:
+def measure(port: int, cookie: str, cases: range) -> dict[str, list[float]]:
     connection = HTTPConnection("127.0.0.1", port)
-    connection.request("GET", link)
-    door = connection.getresponse()
-    door.read()
-    cookie = door.headers["Set-Cookie"].partition(";")[0]
-    headers = {"Cookie": cookie, "Content-Type": "application/json"}
     times: dict[str, list[float]] = {}
-    for case in np.random.default_rng(2).integers(1, cases, ROUNDS).tolist():
+    for case in cases:
         for name, (path, body) in requests(case).items():
-            began = time.perf_counter()
-            connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
-            reply = connection.getresponse()
-            said = reply.read()
-            times.setdefault(name, []).append(1000 * (time.perf_counter() - began))
-            assert reply.status == 200, said
+            times.setdefault(name, []).append(timed(connection, cookie, path, body))
     return times
+
+
+def timed(connection: HTTPConnection, cookie: str, path: str, body: object) -> float:
+    headers = {"Cookie": cookie, "Content-Type": "application/json"}
+    began = time.perf_counter()
+    connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
+    reply = connection.getresponse()
+    said = reply.read()
+    assert reply.status == 200, said
+    return 1000 * (time.perf_counter() - began)
+
+
+def measure_twice(port: int, link: str, cases: int) -> dict[str, list[float]]:
+    door = HTTPConnection("127.0.0.1", port)
+    door.request("GET", link)
+    cookie = door.getresponse().headers["Set-Cookie"].partition(";")[0]
+    sample, unasked = range(1, cases, max(cases // ROUNDS, 1)), cycle(range(1, cases))
+    alone, searches, enough = measure(port, cookie, sample), [], Event()
+
+    def search() -> None:
+        connection = HTTPConnection("127.0.0.1", port)
+        while not enough.is_set():
+            body = {"case": str(next(unasked))}
+            searches.append(timed(connection, cookie, "/viewer/geotrust", body))
+
+    with ThreadPoolExecutor(2) as pool:
+        others = [pool.submit(search) for _ in range(2)]
+        try:
+            busy = measure(port, cookie, sample)
+        finally:
+            enough.set()
+    for other in others:
+        other.result()
+    return alone | {f"{name}, busy": each for name, each in busy.items()} | {"GeoTrust": searches}
 
 
 def main(cases: int = 5000, features: int = 135) -> None:
@@ -75,14 +103,18 @@ def main(cases: int = 5000, features: int = 135) -> None:
             try:
                 assert server.stdout
                 found = (re.search(r"127\.0\.0\.1:(\d+)", line) for line in server.stdout)
-                times = measure(int(next(filter(None, found))[1]), link, cases)
+                times = measure_twice(int(next(filter(None, found))[1]), link, cases)
             finally:
                 server.terminate()
     print(f"{cases:,} cases of {features} features, and a forest of 100 trees")
-    print(f"{'':14}{'first':>9}{'median':>10}{'slowest':>10}{'of goal':>10}  (goal: {GOAL_MS} ms)")
+    print(f"{'':20}{'first':>9}{'median':>10}{'slowest':>10}")
     for name, each in times.items():
-        spread = f"{each[0]:6.0f} ms{np.median(each):7.0f} ms{max(each):7.0f} ms"
-        print(f"{name:14}{spread}{max(each) / GOAL_MS:9.2f}x")
+        print(f"{name:20}{each[0]:6.0f} ms{np.median(each):7.0f} ms{max(each):7.0f} ms")
+    # GeoTrust is fetched after the page is shown, and has no goal.
+    for job, busy in (("alone", False), ("beside GeoTrust", True)):
+        timed_here = [each for name, each in times.items() if name.endswith("busy") == busy]
+        slowest = max(max(each) for each in timed_here if each is not times["GeoTrust"])
+        goal(f"Viewer page or what-if {job}, slowest, ms", slowest, at_most=GOAL_MS)
 
 
 if __name__ == "__main__":
