@@ -62,7 +62,7 @@ def cell_means(
     factors = {name: levels(table, name) for name in [*between, *within]}
     usable, notes = filled_rows([person, outcome, *(factors[name] for name in within)])
     names = person.cat.categories
-    who = _codes(person)
+    who = person.cat.codes.to_numpy().astype(np.intp)
     group_of = {name: _level_of_each_person(person, who, factors[name]) for name in between}
     grouped = np.ones(len(names), dtype=bool)
     for level in group_of.values():
@@ -94,9 +94,15 @@ def cell_means(
         dropped=pd.DataFrame(list(reasons.items()), columns=["participant", "reason"], dtype="str"),
         notes=notes,
     )
+    varied = {name: used[name] for name in within}
     if not cells.people:
-        raise _nobody_is_complete(person[usable], {name: used[name] for name in within}, reasons)
-    _check_groups(cells, dict(zip(names[~complete], groups[~complete], strict=True)))
+        raise _nobody_is_complete(who, varied, reasons)
+    rare = _rare_levels(who, varied) if len(reasons) > len(cells.people) else []
+    notes += rare
+    try:
+        _check_groups(cells, dict(zip(names[~complete], groups[~complete], strict=True)))
+    except InputError as error:
+        raise InputError(" ".join([*rare, str(error)])) from None
     if np.ptp(cells.means) <= 1e-14 * np.abs(cells.means).max():
         raise InputError(
             f"{dv!r} has no variance: it averages {cells.means[0, 0]:g} for everyone "
@@ -119,10 +125,6 @@ def filled_rows(columns: Sequence[pd.Series]) -> tuple[NDArray[np.bool_], list[s
     if not usable.any():
         raise InputError(f"No row has a value for all of {listed(c.name for c in columns)}.")
     return usable, notes
-
-
-def _codes(column: pd.Series) -> Codes:
-    return column.cat.codes.to_numpy().astype(np.intp)
 
 
 def _combine(columns: Sequence[pd.Series], rows: int) -> Codes:
@@ -202,12 +204,28 @@ def _lacking(present: Codes, within: Factors) -> str:
     return f"no data for {_name_cells(within, present)}" if len(present) else "no usable rows"
 
 
+def _rare_levels(who: Codes, within: dict[str, pd.Series]) -> list[str]:
+    """Name each factor's rarest level if most people lack it, as one slip of typing makes them."""
+    found, everyone = [], len(np.unique(who))
+    for name, column in within.items():
+        people = pd.Series(who).groupby(column.array).nunique()
+        if 2 * people.min() < everyone:
+            level = people.idxmin()
+            found.append(
+                f"Only {people.min():,} of {everyone:,} participants have {name} = {level!r} "
+                f"({name_rows(column, column == level)}), so the others are dropped. "
+                "Correct it if it is a slip."
+            )
+    return found
+
+
 def _nobody_is_complete(
-    person: pd.Series, within: dict[str, pd.Series], reasons: dict[str, str]
+    who: Codes, within: dict[str, pd.Series], reasons: dict[str, str]
 ) -> InputError:
     remedy = "Leave out a factor or a level, or use a mixed model, which keeps everyone."
+    remedy = " ".join([*_rare_levels(who, within), remedy])
     for name, column in within.items():
-        if column.groupby(_codes(person)).nunique().max() == 1:
+        if column.groupby(who).nunique().max() == 1:
             remedy = f"Each person has one level of {name!r}: make it a between factor."
     examples = ". ".join(f"{name}: {reason}" for name, reason in islice(reasons.items(), 3))
     return InputError(f"No participant has data in every within cell. {examples}. {remedy}")

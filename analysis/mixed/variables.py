@@ -1,6 +1,6 @@
 """The values of a formula's variables, on the rows that have all of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,12 +57,24 @@ def read_variables(table: pd.DataFrame, formula: Formula, family: str) -> Variab
     if len(outcome) == 1:
         _varying(outcome[0], formula.outcome)
     for node, values in predictors.items():
-        if node.kind == "name" and not is_factor(values) and (count := values.nunique()) <= 10:
-            notes.append(
-                f"{node.label} has {count} values and is fitted as a number. "
+        notes += _doubts(node, values)
+    return Variables(outcome, predictors, groups, notes + left_out)
+
+
+def _doubts(node: Node, values: pd.Series) -> Iterator[str]:
+    counts = values.value_counts()
+    if not is_factor(values):
+        if node.kind == "name" and len(counts) <= 10:
+            yield (
+                f"{node.label} has {len(counts)} values and is fitted as a number. "
                 f"If they are levels, write factor({node.text})."
             )
-    return Variables(outcome, predictors, groups, notes + left_out)
+    elif counts.min() <= 2 and counts.median() >= 10:
+        rarest = counts.idxmin()
+        yield (
+            f"{node.label} is {rarest!r} only in {name_rows(values, values == rarest)}, and that "
+            "level weighs as much as any other. Correct it if it is a slip."
+        )
 
 
 def _column_of(node: Node) -> str:

@@ -154,6 +154,8 @@ def changed(row, **values):
         (study(), {"within": [], "between": []}, "needs a factor"),
         (study(), {"within": ["arm"], "between": []}, "make it a between factor"),
         (changed(9, y="slow"), {}, r"text in row 9 \('slow'\)"),
+        (changed(9, view="1x"), {}, r"Only 1 of 15 participants have view = '1x' \(row 9\)"),
+        (pd.concat([study(), changed(9, view="1x").loc[[9]]]), {}, "^Only 1 of 15 .* is empty"),
         (changed(6, arm="high"), {}, r"varies within participant P1: see row 6 \('high'\)"),
         (study().assign(arm="low"), {}, "'arm' has only one level, 'low'"),
         (study().assign(y=0.1), {}, "'y' has no variance: it averages 0.1"),

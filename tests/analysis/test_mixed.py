@@ -222,6 +222,11 @@ def test_lost_rows_and_numeric_levels_are_noted(trials):
     assert model.notes[1] == "Left out 2 rows with no y: rows 5, 6."
 
 
+def test_a_level_that_looks_like_a_slip_is_named(trials):
+    model = mixed(trials.assign(a=trials["a"].mask(trials.index == 7, "qq")), "y ~ a + (1 | id)")
+    assert model.notes[0].startswith("a is 'qq' only in row 7,")
+
+
 def test_a_perfect_predictor_fails_in_plain_words(trials):
     table = trials.assign(won=trials["b"] == "u")
     with pytest.raises(InputError, match=r"did not converge.*never varies where b is u"):
