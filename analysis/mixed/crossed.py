@@ -131,6 +131,14 @@ class Solved:
         weights = self.weights[:, None]
         return weights * (columns - self.effects(weights * columns))
 
+    def products(self, columns: Floats) -> Floats:
+        """Return columns' V^-1 columns, without going back from effects to trials."""
+        crossed, weighted = self.crossed, self.weights[:, None] * columns
+        totals = crossed.by_slot @ weighted
+        own = (self.own @ totals.reshape(*crossed.shape[:2], -1)).reshape(totals.shape)
+        left = crossed.by_item @ weighted - self.pull.T @ totals
+        return np.asarray(columns.T @ weighted - totals.T @ own - left.T @ self.of_items @ left)
+
     def traces(self) -> Floats:
         """Return the trace of V^-1 dV/dv for each variance v."""
         load, known = self.load, self.known

@@ -98,7 +98,7 @@ def _linear(y: Floats, X: Floats, crossed: Crossed) -> tuple[Objective, Floats]:
             covariance=covariance,
             variances=variances,
             gradient=traces - residuals @ spread,
-            information=spread.T @ solved.divided(spread) - fixed.T @ covariance @ fixed,
+            information=solved.products(spread) - fixed.T @ covariance @ fixed,
             ratio=residuals @ spread / np.maximum(traces, 1e-300),
             sensitivity=covariance @ squares @ covariance,
         )
@@ -120,7 +120,7 @@ def _logistic(y: Floats, X: Floats, crossed: Crossed) -> tuple[Objective, Floats
         # The determinant moves with the weights, and those with every parameter.
         drift = solved.uncertainty() * solved.weights * (1 - 2 * chance)
         drift -= solved.weights * solved.effects(drift)
-        traces, known = solved.traces() + drift @ spread, X.T @ solved.divided(X)
+        traces, known = solved.traces() + drift @ spread, solved.products(X)
         misfit = -2 * special.log_expit((2 * y - 1) * (fixed + effects)).sum()
         return Fitted(
             deviance=misfit + residuals @ effects + solved.log_determinant,
@@ -128,7 +128,7 @@ def _logistic(y: Floats, X: Floats, crossed: Crossed) -> tuple[Objective, Floats
             covariance=np.linalg.inv(known).astype(float),
             variances=variances,
             gradient=np.append(traces - residuals @ spread, (drift - 2 * residuals) @ X),
-            information=linalg.block_diag(spread.T @ solved.divided(spread), 2 * known),
+            information=linalg.block_diag(solved.products(spread), 2 * known),
             ratio=residuals @ spread / np.maximum(traces, 1e-300),
         )
 
