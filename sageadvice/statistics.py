@@ -3,9 +3,10 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from study.errors import InputError, suggest
 from study.tables import identifiers, read_table, spelling_key
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 Table = pd.DataFrame | str | os.PathLike[str]
 Columns = str | Sequence[str] | None
-Filter = Mapping[str, object] | None
+Filter = Mapping[str, Any] | None
 
 _EXPORTED = {"participant", "version", "position", "kind", "item", "reloaded"}
 
@@ -33,7 +34,7 @@ def anova(
 ) -> "Anova":
     """Run a Type III ANOVA with any number of between and within factors.
 
-    Each person's rows are averaged in each within cell. `where={"kind": "experimental"}` keeps
+    Each person's rows are averaged in each within cell. `where={"correct": 1}` keeps
     only some rows. The result has `effects`, `n`, `dropped` and `notes`, and the follow-up tests
     `means(factor, by)`, `contrasts(factor, by)` and `t_tests(factor, by)`.
     """
@@ -110,7 +111,7 @@ def _rows(data: Table, where: Filter) -> pd.DataFrame:
         column = identifiers(table, name)
         known = column.cat.categories.tolist()
         kept = []
-        for value in wanted if isinstance(wanted, list | tuple | set) else [wanted]:
+        for value in wanted if is_list_like(wanted) else [wanted]:
             found = [text for text in known if spelling_key(text) == spelling_key(str(value))]
             if not found:
                 raise InputError(f"No row has {name} = {value}. {suggest(str(value), known)}")

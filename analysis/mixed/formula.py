@@ -16,6 +16,7 @@ _EXAMPLE = "correct ~ arm * display + (1 + display | participant) + (1 | item)"
 _TOKEN = re.compile(
     r"""`[^`]+`|"[^"]+"|'[^']+'|[\w.]+(?: +[\w.]+)*|\|\||\S""",
 )
+_NUMBER = re.compile(r"\d*\.?\d+(e\d+)?")
 # How tightly each operator binds, as in R.
 _BINDING = {"~": 1, "|": 2, "||": 2, "+": 3, "-": 3, "*": 4, "/": 4, ":": 5, "^": 7}
 
@@ -142,7 +143,7 @@ class _Parser:
             raise self._unexpected()
         self.at += 1
         if not self._take("("):
-            return Node("number" if re.fullmatch(r"\d*\.?\d+", token) else "name", token, (), token)
+            return Node("number" if _NUMBER.fullmatch(token) else "name", token, (), token)
         arguments = [self._expression(0, depth)]
         while self._take(","):
             arguments.append(self._expression(0, depth))

@@ -13,6 +13,7 @@ from study.errors import InputError
 
 MAX_STEPS = 100
 TOLERANCE = 1e-5  # of the deviance
+RUNAWAY_SE = 100  # of a trial's log odds; only a search that stalls on its way to infinity has it
 NO_FIT = "The fit did not converge. The usual causes are too few people or too few trials."
 
 
@@ -65,6 +66,11 @@ def fit_crossed(
         with np.errstate(all="ignore"):
             at, start = (_logistic if logistic else _linear)(y, X, crossed)
             fit, parameters = _search(at, start)
+            if logistic and ((X @ fit.covariance) * X).sum(axis=1).max() > RUNAWAY_SE**2:
+                raise InputError(
+                    "The fit did not converge: a predictor tells the outcome perfectly, at least "
+                    "on some trials, so its estimate grows without end."
+                )
             # The first pass moves onto the minimum, and the second measures it.
             for _ in range(2 * exact):
                 fit, parameters = _newton_step(at, fit, parameters)

@@ -121,7 +121,8 @@ def _calculate(table: pd.DataFrame, node: Node) -> pd.Series:
 
 def _outcome(table: pd.DataFrame, node: Node, family: str) -> tuple[list[pd.Series], list[str]]:
     if family == "binomial" and (node.kind, node.value, len(node.operands)) == ("call", "cbind", 2):
-        return [_counts(_calculate(table, each)) for each in node.operands], []
+        successes, failures = (_counts(_calculate(table, each)) for each in node.operands)
+        return [successes.mask(successes + failures == 0).rename("trials"), failures], []
     if family == "gaussian":
         values = _calculate(table, node)
         advice = "The outcome is binary, so the binomial family probably suits it better."

@@ -153,7 +153,7 @@ def test_type_three_tests_match_those_of_glmms_own_coding(trials, family):
 def test_odd_names_text_numbers_and_transformations(trials):
     expected = mixed(trials.eval("y = log(y)").astype({"item": "category"}), "y ~ b*item + (1|id)")
     table = trials.astype(str).rename(columns={"y": "RT (ms)", "b": "Shown as", "id": "Größe"})
-    found = mixed(table, "log(`rt (ms)`) ~ shown as * factor(item) + (1 | Größe)")
+    found = mixed(table, "log(`rt (ms)` * 1e3 / 1000) ~ shown as * factor(item) + (1 | Größe)")
     assert found.fixed["term"][5] == "shown as1:factor(item)1"
     assert found.fixed["estimate"].tolist() == pytest.approx(expected.fixed["estimate"].tolist())
 
@@ -225,6 +225,18 @@ def test_lost_rows_and_numeric_levels_are_noted(trials):
 def test_a_level_that_looks_like_a_slip_is_named(trials):
     model = mixed(trials.assign(a=trials["a"].mask(trials.index == 7, "qq")), "y ~ a + (1 | id)")
     assert model.notes[0].startswith("a is 'qq' only in row 7,")
+
+
+def test_a_number_that_tells_the_outcome_is_not_reported_as_no_effect(trials):
+    with pytest.raises(InputError, match="tells the outcome perfectly"):
+        mixed(trials.assign(won=trials["x"] > 0), "won ~ x + (x || id)", family="binomial")
+
+
+def test_a_count_of_no_trials_is_left_out(trials):
+    counts = trials.groupby(["id", "b"], as_index=False)["won"].agg(["sum", "size"])
+    counts.loc[3, ["sum", "size"]] = 0
+    model = mixed(counts, "cbind(sum, size - sum) ~ b + (1 | id)", family="binomial")
+    assert model.notes == ["Left out 1 row with no trials: row 3."]
 
 
 def test_a_perfect_predictor_fails_in_plain_words(trials):

@@ -69,6 +69,9 @@ def test_anova_prints_tables(file):
 def test_where_keeps_rows_and_names_a_wrong_value(trials, file):
     found = strict(run("anova", file, *ANOVA, "--where=view=B", "--where=view=c", "--json").stdout)
     assert (found["n"], found["effects"][1]["df1"]) == (12, 1)
+    assert (
+        sageadvice.anova(trials, id="id", dv="rt", between="arm", where={"id": range(1, 8)}).n == 7
+    )
     with pytest.raises(sageadvice.InputError, match=r"No row has view = d\. Choose from: a, b, c"):
         sageadvice.anova(trials, id="id", dv="rt", between="arm", where={"view": "d"})
 

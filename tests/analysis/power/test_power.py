@@ -13,7 +13,7 @@ from analysis.power.testing import Planned
 from study.errors import InputError
 from study.people.effects import with_effects
 from study.sections.analyses import Analysis
-from study.variables import TRIAL_OUTCOMES
+from study.variables import TRIAL_OUTCOMES, YES_NO_FACTORS
 from tests.made_up import made_up_version, small_settings, spam_settings
 from tests.study.people.test_arrivals import EVERYTHING, simulated
 
@@ -169,3 +169,10 @@ def test_cell_means_are_those_of_each_persons_trials(within):
     times = pd.Series(sample.made.rt_ms[sample.kept])
     expected = times.groupby([key[sample.kept] for key in keys]).mean()
     assert found[np.isfinite(found)] == pytest.approx(expected.to_numpy(), rel=1e-5)
+
+
+def test_filters_draw_their_levels_in_the_order_declared():
+    where = {name: ["yes"] for name in YES_NO_FACTORS}
+    pilot = next(Sampler(made_up_version(EVERYTHING), 1).samples(8, 1))
+    planned = Planned(Analysis(outcome="rt_ms", where=where), pilot)
+    assert planned.filters(planned.of_trials) == list(where)
