@@ -64,8 +64,8 @@ def _planted(scope: Scope) -> str:
     if planted := list(dict.fromkeys(map(described, effects))):
         return f"Planted in these data: {'; '.join(planted)}."
     return (
-        "The study plants no effect. What is significant comes from right and wrong advice, or "
-        "else from chance, as one null test in twenty does."
+        "The study plants no effect. What is significant comes from the design itself, such as "
+        "better advice, or from chance, which makes one null test in twenty significant."
     )
 
 

@@ -21,7 +21,7 @@ INDIRECT = {
     "complied": "Write compliance.",
     "total_rt_ms": "Write rt_ms.",
     "switched": "Plant compliance. People switch when they follow advice that differs from their "
-    "first answer, so switching rises by about as much, and `power` gives its curve too.",
+    "first answer, so switching rises too, usually by more. `power` gives its curve.",
 }
 # The report's trust scores, 29 (SD 2.7) on a scale from 8 to 40, as shares of the range.
 USUAL_SCORE, USUAL_SCORE_SD = 21 / 32, 2.7 / 32
