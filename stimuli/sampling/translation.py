@@ -56,11 +56,13 @@ class Translation:
         """Draw every cell anew, given the other cells of its row.
 
         Features go in blocks, which share the work of conditioning on all those outside them.
+        That is approximate and depends on their order, so each block takes another.
         """
         every = np.arange(len(self.columns))
         normals, fresh = np.empty(rows.shape), _opposed_normals(rows.shape, rng)
-        for block in np.array_split(every, isqrt(len(every))):
-            outside, size = np.setdiff1d(every, block), len(block)
+        blocks = isqrt(len(every))
+        for block in (every[start::blocks] for start in range(blocks)):
+            outside, size = rng.permutation(np.setdiff1d(every, block)), len(block)
             lower = factor(self.loose_correlation, np.append(outside, block))
             means = self._shocks(rows, outside, lower, rng) @ lower[-size:, :-size].T
             left = lower[-size:, -size:] @ lower[-size:, -size:].T
