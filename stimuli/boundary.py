@@ -76,7 +76,7 @@ class Boundary:
         """
         distinct, back = np.unique(rows, axis=0, return_inverse=True)
         if self.grid:
-            points, components = self._enumerate(self.grid.points(), distinct)
+            points, components = self._enumerate(distinct)
         else:
             points = self._search(distinct, np.random.default_rng(seed))
             components = self.components(distinct, points)
@@ -105,10 +105,16 @@ class Boundary:
         """Training rows count by the model's verdict on them, not by their label."""
         return verdicts(self.model, self.training)
 
-    def _enumerate(self, everything: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    @cached_property
+    def _judged_grid(self) -> tuple[Floats, Ints, Floats]:
+        assert self.grid
+        points = self.grid.points()
+        return points, verdicts(self.model, points), probabilities(self.model, points)
+
+    def _enumerate(self, rows: Floats) -> tuple[Floats, Floats]:
         from scipy.spatial.distance import cdist
 
-        judged, chances = verdicts(self.model, everything), probabilities(self.model, everything)
+        everything, judged, chances = self._judged_grid
         points, components = rows.copy(), np.zeros(rows.shape)
         for number, own in enumerate(verdicts(self.model, rows)):
             others = np.flatnonzero(judged != own)

@@ -158,6 +158,12 @@ class Overview:
             return
         if self.imbalances:
             yield f"The lists are not balanced: {listed(self.imbalances, 3)}."
+        longest, target = max(map(len, self.lists)), study.recruiting.target
+        if target < (enough := longest * len(self.lists)):
+            yield (
+                f"The target of {target} cannot fill an arm's {longest} lists, so items will not "
+                f"be shown equally often in each condition. That takes {enough} participants."
+            )
         advised = [each for each in study.every_condition if each.advice != "withheld"]
         if advised and all(each.advice_accuracy == 1 for each in advised):
             yield (
@@ -194,7 +200,7 @@ class Overview:
             twice := [
                 f'"{shown[column]}" and "{feature.name}"'
                 for column, feature in study.features.items()
-                if feature.name and shown.get(column, feature.name) != feature.name
+                if feature.name and shown.get(column, "").casefold() not in feature.name.casefold()
             ]
         ):
             yield (

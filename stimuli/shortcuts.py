@@ -59,5 +59,5 @@ def support_vector_scores(model: Any, rows: NDArray[Any]) -> NDArray[Any] | None
 
 
 def _readable(model: Any, rows: NDArray[Any]) -> bool:
-    finite = -LARGEST < rows.min() and rows.max() < LARGEST
+    finite = rows.min() > -LARGEST and rows.max() < LARGEST
     return bool(finite and rows.shape[1] == model.n_features_in_)

@@ -60,7 +60,7 @@ def refuse_excess(cases: int, features: int) -> None:
         raise InputError(
             f"There are {cases:,} cases of {features:,} features. The viewer takes up to "
             f"{MOST_CASES:,} cases, {MOST_FEATURES:,} features and {MOST_VALUES:,} values. "
-            "Leave out the oldest cases."
+            "Leave out the oldest cases, or some features."
         )
 
 

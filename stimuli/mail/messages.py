@@ -16,6 +16,7 @@ from charset_normalizer import from_bytes
 # The rules and the table look no further than this.
 LONGEST_PART = 1_000_000
 LONGEST_HEADER = 4000
+MOST_PARTS = 50_000
 SIGNATURES = ("pgp-signature", "pkcs7-signature", "x-pkcs7-signature")
 
 
@@ -40,6 +41,8 @@ def parse(content: bytes) -> Mail:
         raise Unreadable("it is empty")
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise Unreadable("it is in Outlook's own format; save it as .eml")
+    if content.count(b"\n--") > MOST_PARTS:
+        raise Unreadable(f"it has over {MOST_PARTS:,} parts")
     try:
         message = email.message_from_bytes(content.removeprefix(b"\xef\xbb\xbf").lstrip())
         parts = _parts(message)

@@ -34,7 +34,8 @@ def test_the_spam_study_is_the_reports(spam):
     exposure = pd.DataFrame(found["exposure"]).groupby(["arm", "wrong_advice"])["lists"].agg(set)
     assert exposure.tolist() == [{1}, {1}, {7}, {1}]
     assert found["giveaway"]["flipped"]["contradicted_when_wrong"] > 0.99
-    assert "gives itself away" in found["findings"][0]
+    (finding,) = found["findings"]
+    assert "gives itself away" in finding
     assert {"build/", "data/"} < set((spam / ".gitignore").read_text(encoding="utf-8").split())
 
 
@@ -97,10 +98,12 @@ def test_init_says_what_it_guessed_and_leaves_the_stimuli_that_a_build_gives(tmp
     def findings():
         return " ".join(sageadvice.check(tmp_path).findings())
 
-    assert not re.search("two names|consent.md", findings())
+    assert not re.search("two names|consent.md|target", findings())
     edit(tmp_path, 'name = "Debt"', 'name = "Sum owed"')
     edit(tmp_path, "estimated_minutes = ", "estimated_minutes = 2")
     assert re.search('two names: "Debt" and "Sum owed".*consent.md says', findings())
+    edit(tmp_path, "target = 100", "target = 1")
+    assert "The target of 1 cannot fill" in findings()
 
 
 def test_an_id_is_neither_learnt_from_nor_shown_but_grades_are(tmp_path):
