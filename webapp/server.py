@@ -15,7 +15,7 @@ from wsgiref.types import WSGIApplication
 
 from granian.constants import Interfaces
 from granian.log import LogLevels
-from granian.server import Server
+from granian.server import MPServer
 from sqlalchemy import URL
 
 from study.errors import InputError
@@ -27,6 +27,12 @@ MOST_REQUESTS = 1000
 THREADS = MOST_REQUESTS + 24  # the spare ones refuse
 CONNECTIONS = 4096
 STOP_WITHIN_S = 3
+
+
+class Stoppable(MPServer):
+    def signal_handler_interrupt(self, *_: object, **__: object) -> None:
+        """Granian's handler takes a lock, on which a second signal would wait for ever."""
+        Thread(target=super().signal_handler_interrupt).start()
 
 
 def listener(host: str, port: int) -> socket.socket:
@@ -64,7 +70,7 @@ def run_server(
     # Otherwise glibc and granian's jemalloc give each thread an arena of memory of its own.
     os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,tcache:false")
-    server = Server(
+    server = Stoppable(
         "sageadvice",
         address=host,
         port=port,

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from threading import Thread
 from urllib.request import urlopen
 
 import pytest
@@ -13,6 +14,7 @@ import sageadvice
 from sageadvice.serving import where_to_click
 from study.store.enrolment import Arrival, enrol
 from tests.made_up import small_settings
+from webapp.server import Stoppable
 
 
 def test_a_further_host_serves_without_heavy_imports_and_stops_cleanly(store, tmp_path):
@@ -40,6 +42,16 @@ def test_a_further_host_serves_without_heavy_imports_and_stops_cleanly(store, tm
     assert "flask" in imported
     assert study.database.name in imported
     assert not {"pandas", "sklearn", "shap", "Traceback"} & set(imported)
+
+
+def test_a_signal_that_strikes_while_the_last_is_being_handled_still_stops_it():
+    server = Stoppable("sageadvice")
+    handling = Thread(target=server.signal_handler_interrupt, daemon=True)
+    with server.main_loop_interrupt._cond:
+        handling.start()
+        handling.join(10)
+        assert not handling.is_alive()
+    assert server.main_loop_interrupt.wait(10) and server.interrupt_signal
 
 
 def test_a_busy_port_is_a_clear_error_before_anything_is_stored(tmp_path):
