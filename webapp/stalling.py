@@ -15,7 +15,6 @@ def hear_out(response: Response) -> Response:
     if (
         response.status_code >= 300
         and request.method == "POST"
-        and "Expect" not in request.headers  # that sender waits to be told
         and (request.content_length or 0) <= MOST_MB_HEARD * 10**6
     ):
         for _ in range(MOST_MB_HEARD):

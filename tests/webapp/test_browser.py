@@ -295,6 +295,9 @@ def test_on_a_phone_both_answers_are_asked_the_question_and_no_reason_stays_cove
     tab.evaluate("scrollTo(0, 10000)")
     graph, note = (tab.locator(part).bounding_box() for part in (".graph", ".message"))
     assert graph["y"] + graph["height"] <= note["y"]
+    tab.set_viewport_size({"width": 768, "height": 1024})
+    question, note = (tab.locator(part).first.bounding_box() for part in ("legend", ".message"))
+    assert note["y"] + note["height"] <= question["y"]
 
 
 def test_a_small_screen_is_turned_away_before_consent(new_tab, store, serving):

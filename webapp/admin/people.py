@@ -6,7 +6,6 @@ from typing import NamedTuple
 from flask import abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from study.answers import Answer
 from study.definition import named
 from study.errors import InputError
 from study.flags import FLAGS, flags_of
@@ -17,7 +16,7 @@ from study.store.erasure import erase
 from study.store.fieldwork import numbered_version, page_of_people
 from study.store.flagging import update_flags
 from study.store.people import Person, find_person, name_of, person_named
-from study.store.records import Record, finished_late, records_of, status_now
+from study.store.records import Given, Record, finished_late, records_of, status_now
 from study.version import Version
 from webapp.admin.layout import admin, done, modes_in_view, render
 from webapp.site import site
@@ -116,7 +115,7 @@ def person(name: str) -> str:
     )
 
 
-def decisions(record: Record, run: Run) -> Iterator[tuple[Step, Answer, str | None]]:
+def decisions(record: Record, run: Run) -> Iterator[tuple[Step, Given, str | None]]:
     """Yield each step of a trial, with its answer and the advice that was then in view."""
     asked = {step.trial for step, _ in record.done if step.kind == "request"}
     for step, given in record.done:

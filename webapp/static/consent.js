@@ -9,7 +9,7 @@ if (screen.width < Number(form.dataset.minWidth) || screen.height < Number(form.
 }
 
 // The newest things that the pages rest on. Without them, trials would be laid out differently.
-if (!CSS.supports("selector(:has(*))") || !matchMedia("(width >= 0px)").matches || !AbortSignal.timeout) {
+if (!CSS.supports("selector(:has(*)) and (height: 1dvh)") || !matchMedia("(width >= 0px)").matches) {
   const notice = Object.assign(document.createElement("p"), { className: "notice warning" });
   notice.textContent = form.dataset.tooOld;
   form.replaceChildren(form.querySelector("h1"), notice);
