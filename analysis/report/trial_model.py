@@ -12,7 +12,7 @@ from scipy import linalg
 from analysis.cells import Codes
 from analysis.f_tests import Floats
 from analysis.mixed.crossed import MAX_CELLS, MAX_ITEMS, MAX_SIZE, Crossed, Effects
-from analysis.mixed.design import INTERCEPT, code_terms, independent
+from analysis.mixed.design import INTERCEPT, MAX_COEFFICIENTS, code_terms, independent
 from analysis.mixed.estimates import coefficient_table, effect_table
 from analysis.mixed.formula import Node, label
 from analysis.mixed.scoring import Fitted, fit_crossed
@@ -53,7 +53,8 @@ def trial_model(selection: Selection) -> TrialModel:
     item = pd.factorize(table["item"], use_na_sentinel=False)[0]
     if prod(c.max() + 1 for c in (person, cell, item)) > MAX_SIZE or item.max() >= MAX_ITEMS:
         raise InputError(
-            "With this many people, within cells and items it would not fit in memory."
+            f"It is too large: the limits are {MAX_ITEMS:,} items, and {MAX_SIZE:,} for people × "
+            "within cells × items."
         )
     crossed = Crossed(person, Effects.intercepts(cell), Effects.intercepts(item), [*terms.values()])
     fit = fit_crossed(y, X, crossed, logistic=logistic)
@@ -122,8 +123,11 @@ def _fixed_part(
             predictors[scale] = (table[scale] - each.mean()) / each.std()
         else:
             predictors[factor] = table[factor]
-    if len(table) * prod(table[name].nunique() for name in selection.factors) > MAX_SIZE:
-        raise InputError("With this many trials and conditions it would not fit in memory.")
+    conditions = prod(table[name].nunique() for name in selection.factors)
+    if conditions > MAX_COEFFICIENTS:
+        raise InputError(f"It has {conditions:,} conditions, and the limit is {MAX_COEFFICIENTS}.")
+    if len(table) * conditions > MAX_SIZE:
+        raise InputError(f"It is too large: the limit for trials × conditions is {MAX_SIZE:,}.")
     # Names of our own, since the coefficients of `a` and `a1` would clash.
     nodes = {name: Node("name", f"{name}[") for name in predictors}
     coded = code_terms(

@@ -115,3 +115,16 @@ def test_equal_accuracy_with_and_without_advice_is_no_effect():
     model = trial_model(selection(table.assign(advice_correct=advice), "correct", []))
     assert list(model.tests["effect"]) == ["arm"]
     assert model.tests["p"].item() > 0.05
+
+
+@pytest.mark.parametrize(
+    ("arms", "displays", "items", "message"),
+    [(251, 2, 9, "502 conditions"), (2, 129, 9, "limit is 128"), (2, 2, 3001, "3,000 items")],
+)
+def test_a_model_past_a_limit_is_skipped_with_that_limit(arms, displays, items, message):
+    person, trial = np.divmod(np.arange(252 * 130), 130)
+    table = pd.DataFrame({"arm": person % arms, "display": trial % displays}).astype(str)
+    table = table.assign(advice_correct=None).astype("category")
+    table = table.assign(participant=person, item=table.index % items, confidence=np.sin(trial))
+    with pytest.raises(InputError, match=message):
+        trial_model(selection(table, "confidence", ["display"]))
