@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import filecmp
+import logging
 import re
 import shutil
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -55,7 +58,7 @@ def init(
     _check_model(table is not None, spam, model, prediction, weights or confidence)
     if (folder / STUDY_FILE).exists() or folder.is_file():
         raise InputError(f"{folder} already holds a study, or is a file. Name a new folder.")
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, _each_note_once():
         draft, name = Path(scratch), _name(folder)
         if table is None and not spam:
             _from_template(draft, name, template or "spam")
@@ -111,6 +114,22 @@ def use_model(
     settings = tomlkit.parse(read_text(folder / STUDY_FILE))
     settings.setdefault("model", tomlkit.table())["family"] = "estimator"
     write_whole(folder / STUDY_FILE, tomlkit.dumps(settings).encode())
+
+
+@contextmanager
+def _each_note_once() -> Iterator[None]:
+    """The table is read to draft the study, to size it and to build it, with the same notes."""
+    log, said = logging.getLogger("sageadvice"), Counter[str]()
+
+    def is_new(note: logging.LogRecord) -> bool:
+        said[note.getMessage()] += 1
+        return said[note.getMessage()] == 1
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)
 
 
 def _as_source(table: Any) -> Path | pd.DataFrame:

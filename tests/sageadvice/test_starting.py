@@ -85,8 +85,10 @@ def test_a_table_runs_at_once_and_its_odd_columns_are_pointed_out(tmp_path, capl
 
 def test_init_says_what_it_guessed_and_leaves_the_stimuli_that_a_build_gives(tmp_path, caplog):
     table = loans(60).assign(day=["2024-03-01", "2 Mar 2024", "3/3/24"] * 20)
+    table.loc[0, "label"] = None
     with caplog.at_level("INFO", "sageadvice"):
         sageadvice.init(tmp_path, table=table, label="label", model="decision_tree")
+        assert caplog.text.count("want of a label") == 1
         assert "'day' holds dates" in caplog.text
         assert "Read as categories: 'region'." in caplog.text
         caplog.clear()
