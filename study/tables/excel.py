@@ -2,8 +2,10 @@
 
 import io
 import logging
+import re
 import warnings
 import zipfile
+from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -16,6 +18,7 @@ from study.tables.header import HEADER_WITHIN_ROWS, find_header, to_table
 from study.tables.limits import check_size
 
 _TOLD_EVERY = 25_000
+_DATE = re.compile(r"\d{4}-\d\d-\d\d 00:00:00")
 
 
 def read_excel(data: bytes, sheet: str | None) -> pd.DataFrame:
@@ -93,5 +96,12 @@ def _table(rows: list[list[str]]) -> pd.DataFrame:
     top = next(at for at, row in enumerate(rows) if row)
     at = top + find_header(rows[top : top + HEADER_WITHIN_ROWS])
     columns = list(zip_longest(*rows[at:], fillvalue=""))
-    body = pa.table({str(n): pa.array(cells[1:], pa.string()) for n, cells in enumerate(columns)})
+    body = pa.table({str(n): _column(cells[1:]) for n, cells in enumerate(columns)})
     return to_table(rows[at], body, at + 2)
+
+
+def _column(cells: Sequence[str]) -> pa.Array:
+    # Excel keeps a date as its midnight. Among times of day, midnight is a time like any other.
+    if all(map(_DATE.fullmatch, filter(None, cells))):
+        cells = [cell[:10] for cell in cells]
+    return pa.array(cells, pa.string())

@@ -18,6 +18,7 @@ _FOOTER_WITHIN_ROWS = 20
 _FOOTER = re.compile(
     r"(?i)(exported|generated|printed|downloaded) (on|at|by|from)\b|(source|notes?):|\(\d+ rows?\b"
 )
+_PREAMBLE = re.compile(r"sep=.?$|#\s|```")
 _RULE = re.compile(r"(?=.*(---|:-|-:))[-:+ ]+")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
@@ -28,11 +29,20 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     if not any(filled):
         raise InputError(f"it is empty, or has no header in its first {HEADER_WITHIN_ROWS} rows.")
     most = max(filled)
+    if most == 1:
+        return _below_preamble(rows)
     first = next(at for at, count in enumerate(filled) if count > most / 2)
     fullest = filled.index(most)
     # R and pandas leave the first column, their row labels, without a name.
     lacks_row_label = filled[first] == most - 1 and not rows[first][0].strip()
     return fullest if not lacks_row_label and _could_be_names(rows, fullest) else first
+
+
+def _below_preamble(rows: Sequence[Sequence[str]]) -> int:
+    """In a single column a title looks like the header, unless it has a mark of its own."""
+    lines = {at: line for at, row in enumerate(rows) if (line := "".join(row).strip())}
+    at = next((at for at, line in lines.items() if not _PREAMBLE.match(line)), None)
+    return min(lines) if at is None or _NUMBER.fullmatch(lines[at]) else at
 
 
 def _could_be_names(rows: Sequence[Sequence[str]], at: int) -> bool:
@@ -101,7 +111,7 @@ def _without_rule(table: pd.DataFrame) -> pd.DataFrame:
 
 def _without_footer(table: pd.DataFrame) -> pd.DataFrame:
     """Drop the last lines of text, from a closing code fence or a footer's opening word."""
-    if table.shape[1] < 2:
+    if table.empty:
         return table
     last = table.iloc[-_FOOTER_WITHIN_ROWS:]
     is_text = last.iloc[:, 1:].isna().all(axis=1)[::-1].cummin()[::-1]

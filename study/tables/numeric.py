@@ -1,7 +1,6 @@
 """Read a column as numbers, however they were typed."""
 
 import logging
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -47,6 +46,8 @@ def is_numeric(table: pd.DataFrame, column: str) -> bool:
         return False
     if pd.api.types.is_numeric_dtype(cells):
         return True
+    if (plain := _plain(cells)) is not None and np.isfinite(plain).sum() * 2 > cells.count():
+        return True
     text = _tidy(cells).dropna()
     text = text[~text.isin(_MISSING)]
     # A few values such as 50% and 88% name conditions.
@@ -55,11 +56,18 @@ def is_numeric(table: pd.DataFrame, column: str) -> bool:
     return bool((_fits(text, ".") | _fits(text, ",")).sum() * 2 > len(text))
 
 
-def _parse(table: pd.DataFrame, cells: pd.Series) -> pd.Series:
-    with suppress(pa.ArrowInvalid):
+def _plain(cells: pd.Series) -> np.ndarray | None:
+    """Read a column of nothing but blanks and numbers as programs write them, at Arrow's speed."""
+    try:
         plain = pa.array(cells.astype("str")).cast(pa.float64()).to_numpy(zero_copy_only=False)
-        if np.isnan(plain).sum() == cells.isna().sum() and not _points_in_doubt(table, cells):
-            return pd.Series(plain, index=cells.index, name=cells.name, copy=True)
+    except pa.ArrowInvalid:
+        return None
+    return plain if np.isnan(plain).sum() == cells.isna().sum() else None
+
+
+def _parse(table: pd.DataFrame, cells: pd.Series) -> pd.Series:
+    if (plain := _plain(cells)) is not None and not _points_in_doubt(table, cells):
+        return pd.Series(plain, index=cells.index, name=cells.name, copy=True)
     text = _tidy(cells)
     if (marked := text.isin(_MISSING)).any():
         logging.getLogger("sageadvice").info(

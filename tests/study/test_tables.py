@@ -346,7 +346,7 @@ def test_what_surrounds_a_table_is_no_row(tmp_path, text):
     "text",
     [
         "name,a,b\nP 1,2,x\n\nP 3,,\n",
-        "code\nx\n```\n",
+        "note\nx\nSource: y\n",
         "id,a,b\n1,2,x\nP 3,,\n",
         "text,label\nHi,a\n\nBuy now,\n",
     ],
@@ -354,3 +354,18 @@ def test_what_surrounds_a_table_is_no_row(tmp_path, text):
 def test_a_last_row_with_only_its_first_cell_stays(tmp_path, text):
     (tmp_path / "table").write_text(text, encoding="utf-8")
     assert len(read_table(tmp_path / "table")) == 2
+
+
+@pytest.mark.parametrize(
+    ("above", "below"), [("sep=;\n", ""), ("# The team\n# May\n", ""), ("```csv\n", "```\n")]
+)
+def test_one_column_below_a_preamble(tmp_path, above, below):
+    (tmp_path / "table").write_text(f"{above}analyst\nada\nbo\n{below}", encoding="utf-8")
+    assert read_table(tmp_path / "table").to_dict("list") == {"analyst": ["ada", "bo"]}
+
+
+def test_excel_dates_have_no_time_but_midnight_among_times_has(tmp_path):
+    days = pd.to_datetime(["1996-09-10", "1996-09-11"])
+    times = days + pd.to_timedelta([0, 9], "h")
+    pd.DataFrame({"day": days, "time": times}).to_excel(tmp_path / "t.xlsx", index=False)
+    assert read_table(tmp_path / "t.xlsx").iloc[0].tolist() == ["1996-09-10", "1996-09-10 00:00:00"]
