@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
@@ -41,7 +42,24 @@ for module in iter_modules(commands.__path__, "sageadvice.commands."):
         app.add_typer(group)
 
 
+class Once(logging.Filter):
+    """A command may read a table twice, but need not say twice what it made of it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno > logging.INFO:
+            return True
+        is_new = record.getMessage() not in self.said
+        self.said.add(record.getMessage())
+        return is_new
+
+
 def main() -> None:
+    # NumPy and SciPy each start a pool of threads that would spin while the rest is imported.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     # Searching the libraries' many objects for garbage is a tenth of a short command's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
@@ -51,6 +69,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     progress = logging.getLogger("sageadvice")
     progress.addHandler(logging.StreamHandler())
+    progress.addFilter(Once())
     progress.setLevel(logging.INFO)
     progress.propagate = False
     try:

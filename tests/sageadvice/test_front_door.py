@@ -1,3 +1,4 @@
+import logging
 import os
 import re
 import subprocess
@@ -8,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import sageadvice
-from sageadvice.cli import app
+from sageadvice.cli import Once, app
 
 
 def python(code, **options):
@@ -66,3 +67,14 @@ def test_the_demo_runs_twice_and_leaves_another_database_alone(tmp_path):
     assert len(sageadvice.export(folder, simulated=True).participants) == 222
     assert "Simulated data" in (folder / "report/report.html").read_text("utf-8")
     assert not other.exists()
+
+
+def test_a_note_is_said_once_and_a_warning_each_time(caplog):
+    log = logging.getLogger("once")
+    log.addFilter(Once())
+    with caplog.at_level("INFO", "once"):
+        for _ in range(2):
+            log.info("Reading %s", "a")
+            log.warning("Careful")
+        log.info("Reading %s", "b")
+    assert caplog.messages == ["Reading a", "Careful", "Careful", "Reading b"]
