@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Iterator
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +90,9 @@ def signature(name: str) -> str:
 
 def pages() -> dict[Path, str]:
     schema = sageadvice.schema()
-    written = {"study-file.md": settings(schema["$defs"], schema), "commands.md": commands()}
+    words = files("study").joinpath("words.toml").read_text("utf-8")
+    study_file = [*settings(schema["$defs"], schema), "## Every word\n", f"```toml\n{words}```\n"]
+    written = {"study-file.md": study_file, "commands.md": commands()}
     return {
         DOCS / name: "\n".join([opening(DOCS / name) + MARK, "", *lines])
         for name, lines in written.items()
