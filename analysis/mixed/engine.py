@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array, csgraph
 
 from analysis.f_tests import Floats
 from analysis.mixed.design import INTERCEPT
@@ -35,9 +36,22 @@ def installed() -> bool:
     return find_spec("glmm") is not None
 
 
+def _tied_effects(a: Grouping, b: Grouping) -> float:
+    """Return the most effects that glmm must solve together.
+
+    Groupings that meet only inside a person, as id:a and id:b do, fall apart into small blocks.
+    """
+    size = a.size + b.size
+    links = coo_array((np.ones(len(a.members)), (a.members, a.size + b.members)), (size, size))
+    count, block = csgraph.connected_components(links, directed=False)
+    of_a = np.bincount(block[: a.size], minlength=count) * a.effects / a.size
+    of_b = np.bincount(block[a.size :], minlength=count) * b.effects / b.size
+    return float(np.minimum(of_a, of_b).max())
+
+
 def _check_crossing(groupings: Sequence[Grouping]) -> None:
     for a, b in combinations([each for each in groupings if each.effects > MAX_CROSSED], 2):
-        if not a.lies_within(b) and not b.lies_within(a):
+        if _tied_effects(a, b) > MAX_CROSSED:
             raise InputError(
                 f"{a.name} has {a.effects:,} random effects and is crossed with {b.name}, which "
                 f"has {b.effects:,}. The limit for the smaller is {MAX_CROSSED:,}. Leave out a "

@@ -20,11 +20,12 @@ class Grouping:
     correlated: bool
 
     @property
-    def effects(self) -> int:
-        return (int(self.members.max()) + 1) * (self.intercept + len(self.slopes))
+    def size(self) -> int:
+        return int(self.members.max()) + 1
 
-    def lies_within(self, other: "Grouping") -> bool:
-        return bool(other.members.groupby(self.members).nunique().max() == 1)
+    @property
+    def effects(self) -> int:
+        return self.size * (self.intercept + len(self.slopes))
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,17 @@ from scipy import linalg, special
 
 from analysis.f_tests import Floats
 from analysis.mixed.crossed import Crossed, Solved
+from analysis.mixed.design import independent
 from study.errors import InputError
 
 MAX_STEPS = 100
 TOLERANCE = 1e-5  # of the deviance
-RUNAWAY_SE = 100  # of a trial's log odds; only a search that stalls on its way to infinity has it
+RUNAWAY_SE = 100  # of a trial's log odds
 NO_FIT = "The fit did not converge. The usual causes are too few people or too few trials."
+
+
+class NoFitError(InputError):
+    """The search found no minimum."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +71,8 @@ def fit_crossed(
         with np.errstate(all="ignore"):
             at, start = (_logistic if logistic else _linear)(y, X, crossed)
             fit, parameters = _search(at, start)
-            if logistic and ((X @ fit.covariance) * X).sum(axis=1).max() > RUNAWAY_SE**2:
-                raise InputError(
+            if logistic and _ran_away(X, fit):
+                raise NoFitError(
                     "The fit did not converge: a predictor tells the outcome perfectly, at least "
                     "on some trials, so its estimate grows without end."
                 )
@@ -76,7 +81,16 @@ def fit_crossed(
                 fit, parameters = _newton_step(at, fit, parameters)
             return fit
     except np.linalg.LinAlgError:
-        raise InputError(NO_FIT) from None
+        raise NoFitError(NO_FIT) from None
+
+
+def _ran_away(X: Floats, fit: Fitted) -> bool:
+    """Say whether the search stalled on its way to infinity.
+
+    A trial with a far-out predictor has a huge error too, but then the rest fix every coefficient.
+    """
+    known = ((X @ fit.covariance) * X).sum(axis=1) < RUNAWAY_SE**2
+    return not known.all() and not independent(X[known])
 
 
 def _linear(y: Floats, X: Floats, crossed: Crossed) -> tuple[Objective, Floats]:
@@ -161,7 +175,7 @@ def _mode(
             if size < 1e-8:
                 break
             chance = special.expit(fixed + effects)
-    raise InputError(NO_FIT)
+    raise NoFitError(NO_FIT)
 
 
 def _search(at: Objective, parameters: Floats) -> tuple[Fitted, Floats]:
@@ -183,7 +197,7 @@ def _search(at: Objective, parameters: Floats) -> tuple[Fitted, Floats]:
             if (found := at(tried)).deviance <= fit.deviance + TOLERANCE:
                 parameters, fit = tried, found
                 break
-    raise InputError(NO_FIT)
+    raise NoFitError(NO_FIT)
 
 
 def _newton_step(at: Objective, fit: Fitted, parameters: Floats) -> tuple[Fitted, Floats]:
@@ -199,7 +213,9 @@ def _newton_step(at: Objective, fit: Fitted, parameters: Floats) -> tuple[Fitted
         curvature[place, free] = change[free] / (2 * steps[place])
     curvature = (curvature + curvature.T) / 2
     spread, block = np.zeros_like(curvature), np.ix_(free, free)
-    np.linalg.cholesky(curvature[block])  # raises unless this is a minimum
+    # Cholesky raises unless this is a minimum, but lets NaN through.
+    if np.isnan(np.linalg.cholesky(curvature[block])).any():
+        raise NoFitError(NO_FIT)
     spread[block] = np.linalg.inv(curvature[block])
     nearer = parameters - spread @ fit.gradient
     nearer[:count] = np.maximum(nearer[:count], 0)

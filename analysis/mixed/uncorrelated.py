@@ -13,7 +13,7 @@ from analysis.f_tests import Floats
 from analysis.mixed.crossed import MAX_CELLS, MAX_ITEMS, MAX_SIZE, Crossed, Effects
 from analysis.mixed.design import INTERCEPT, independent
 from analysis.mixed.estimates import Estimates, Grouping
-from analysis.mixed.scoring import fit_crossed
+from analysis.mixed.scoring import NoFitError, fit_crossed
 from study.errors import InputError
 
 _TOO_LARGE = (
@@ -57,7 +57,10 @@ def estimate(
         for column in [INTERCEPT] * grouping.intercept + grouping.slopes
     ]
     ordered, crossed = _crossed(terms, scaled)
-    fit = fit_crossed(y, X, crossed, logistic=family == "binomial", exact=True)
+    try:
+        fit = fit_crossed(y, X, crossed, logistic=family == "binomial", exact=True)
+    except NoFitError:
+        return _failed(names)
     found = {t[:2]: v / size[t.column] ** 2 for t, v in zip(ordered, fit.variances, strict=False)}
     covariances = {}
     for grouping in groupings:
@@ -76,6 +79,20 @@ def estimate(
         residual_variance=fit.variances[-1] if family == "gaussian" else 1,
         cautions=[],
         wald=lambda hypothesis: fit.wald(hypothesis / sizes),
+    )
+
+
+def _failed(names: list[str]) -> Estimates:
+    """Fail as glmm does, so that the model can be simplified and the cause be named."""
+    return Estimates(
+        converged=False,
+        singular=False,
+        loglik=np.nan,
+        coefficients=pd.DataFrame({"estimate": 0.0}, names),  # NaN would mean redundant
+        covariances={},
+        residual_variance=np.nan,
+        cautions=[],
+        wald=lambda hypothesis: (np.nan, np.nan),
     )
 
 

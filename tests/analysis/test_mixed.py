@@ -10,7 +10,7 @@ from statsmodels.formula.api import mixedlm
 from statsmodels.stats.anova import AnovaRM
 from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
-from analysis.mixed import mixed
+from analysis.mixed import engine, mixed, scoring, uncorrelated
 from analysis.mixed.formula import label, parse
 from study.errors import InputError
 
@@ -232,11 +232,57 @@ def test_a_number_that_tells_the_outcome_is_not_reported_as_no_effect(trials):
         mixed(trials.assign(won=trials["x"] > 0), "won ~ x + (x || id)", family="binomial")
 
 
+def test_one_far_out_value_is_not_taken_for_a_perfect_predictor(trials):
+    table = trials.assign(x=trials["x"] + trials["won"])
+    far = table.assign(x=table["x"].mask(table.index == table["won"].idxmax(), 1e4))
+    # That trial is certain, so it adds nothing to the likelihood.
+    found, expected = (
+        mixed(each, "won ~ x + a + (1 | id) + (0 + item | id) + item", family="binomial")
+        for each in (far, table.drop(index=table["won"].idxmax()))
+    )
+    pd.testing.assert_frame_equal(found.fixed, expected.fixed, atol=1e-3)
+
+
+def test_a_failure_of_our_fitter_is_simplified_too(trials, monkeypatch):
+    def fails_with_a_slope(y, X, crossed, **options):
+        if crossed.variances > 1:
+            raise scoring.NoFitError(scoring.NO_FIT)
+        return scoring.fit_crossed(y, X, crossed, **options)
+
+    monkeypatch.setattr(uncorrelated, "fit_crossed", fails_with_a_slope)
+    model = mixed(trials, "y ~ x + (x || id)", simplify=True)
+    assert model.formula == "y ~ x + (1 | id)"
+    assert "did not converge, so its last slope, x by id, was dropped" in model.notes[0]
+
+
+def test_information_lost_to_rounding_is_a_failed_fit():
+    one = np.ones(1)
+    fit = scoring.Fitted(0, one, np.eye(1), one, one, information=-np.eye(1), ratio=one)
+    with pytest.raises(scoring.NoFitError), np.errstate(all="ignore"):
+        scoring._newton_step(lambda parameters: fit, fit, one)
+
+
+def test_slopes_within_each_person_do_not_count_as_crossed(trials, monkeypatch):
+    formula = "y ~ a + b + (a + b || id)"
+    expected = mixed(trials, formula)
+    monkeypatch.setattr(engine, "MAX_CROSSED", 3)
+    assert mixed(trials, formula).loglik == expected.loglik
+    with pytest.raises(InputError, match="limit for the smaller is 3"):
+        mixed(trials, f"{formula} + (1 | item)")
+
+
 def test_a_count_of_no_trials_is_left_out(trials):
     counts = trials.groupby(["id", "b"], as_index=False)["won"].agg(["sum", "size"])
     counts.loc[3, ["sum", "size"]] = 0
     model = mixed(counts, "cbind(sum, size - sum) ~ b + (1 | id)", family="binomial")
     assert model.notes == ["Left out 1 row with no trials: row 3."]
+
+
+@pytest.mark.parametrize("rest", ["(1 | id)", "x + (x || id)"])
+def test_a_level_that_tells_the_outcome_is_named_by_either_fitter(trials, rest):
+    table = trials.assign(won=trials["won"].mask(trials["b"] == "u", 1))
+    with pytest.raises(InputError, match=r"did not converge.*never varies where b is u"):
+        mixed(table, f"won ~ b + {rest}", family="binomial")
 
 
 def test_a_perfect_predictor_fails_in_plain_words(trials):
