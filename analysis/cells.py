@@ -95,9 +95,9 @@ def cell_means(
         notes=notes,
     )
     varied = {name: used[name] for name in within}
+    rare = _rare_levels(table, who, varied) if len(reasons) > len(cells.people) else []
     if not cells.people:
-        raise _nobody_is_complete(who, varied, reasons)
-    rare = _rare_levels(who, varied) if len(reasons) > len(cells.people) else []
+        raise _nobody_is_complete(who, varied, reasons, rare)
     notes += rare
     try:
         _check_groups(cells, dict(zip(names[~complete], groups[~complete], strict=True)))
@@ -204,26 +204,30 @@ def _lacking(present: Codes, within: Factors) -> str:
     return f"no data for {_name_cells(within, present)}" if len(present) else "no usable rows"
 
 
-def _rare_levels(who: Codes, within: dict[str, pd.Series]) -> list[str]:
+def _rare_levels(table: pd.DataFrame, who: Codes, within: dict[str, pd.Series]) -> list[str]:
     """Name each factor's rarest level if most people lack it, as one slip of typing makes them."""
     found, everyone = [], len(np.unique(who))
     for name, column in within.items():
         people = pd.Series(who).groupby(column.array).nunique()
         if 2 * people.min() < everyone:
             level = people.idxmin()
-            found.append(
-                f"Only {people.min():,} of {everyone:,} participants have {name} = {level!r} "
-                f"({name_rows(column, column == level)}), so the others are dropped. "
-                "Correct it if it is a slip."
-            )
+            only = f"Only {people.min():,} of {everyone:,} participants have {name} = {level!r}"
+            # A categorical column's levels were declared and not typed, as are the report's.
+            if table[find_column(table, name)].dtype == "category":
+                found.append(f"{only}, so the others are dropped.")
+            else:
+                found.append(
+                    f"{only} ({name_rows(column, column == level)}), so the others are dropped. "
+                    "Correct it if it is a slip."
+                )
     return found
 
 
 def _nobody_is_complete(
-    who: Codes, within: dict[str, pd.Series], reasons: dict[str, str]
+    who: Codes, within: dict[str, pd.Series], reasons: dict[str, str], rare: list[str]
 ) -> InputError:
     remedy = "Leave out a factor or a level, or use a mixed model, which keeps everyone."
-    remedy = " ".join([*_rare_levels(who, within), remedy])
+    remedy = " ".join([*rare, remedy])
     for name, column in within.items():
         if column.groupby(who).nunique().max() == 1:
             remedy = f"Each person has one level of {name!r}: make it a between factor."

@@ -133,6 +133,17 @@ def test_everyone_dropped_is_named_with_the_reason():
     pd.testing.assert_frame_equal(result.effects, anova(table.iloc[6:], **MIXED).effects)
 
 
+def test_a_declared_level_that_is_rare_is_not_called_a_slip():
+    table = study()
+    rare = table[(table["view"] != table["view"].iloc[0]) | (table.index < 18)]
+    design = MIXED | {"between": []}
+    assert "(rows 2, 5, " in anova(rare, **design).notes[0]
+    note = anova(rare.astype({"view": "category"}), **design).notes[0]
+    assert note.startswith("Only ")
+    assert "slip" not in note
+    assert "row" not in note
+
+
 def test_ranks_leave_only_the_between_effect_untestable():
     table = study().assign(y=lambda t: t.groupby("id")["y"].rank())
     result = anova(table, **MIXED)
