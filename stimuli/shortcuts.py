@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 # Trees work in single precision.
 LARGEST = 1e38
 MOST_KERNEL_VALUES = 1_000_000
+ROUNDING = 1e-15
+LARGEST_ERROR = 1e-7  # in a support vector machine's score
 
 
 def forest_probabilities(model: Any, rows: NDArray[Any]) -> NDArray[Any] | None:
@@ -33,27 +35,33 @@ def support_vector_scores(model: Any, rows: NDArray[Any]) -> NDArray[Any] | None
     from sklearn.metrics.pairwise import rbf_kernel
     from sklearn.pipeline import Pipeline
     from sklearn.svm import SVC
+    from sklearn.utils import gen_batches
 
-    piped = type(model) is Pipeline and len(model) > 1
-    machine = model[-1] if piped else model
+    *steps, machine = [step for _, step in model.steps] if type(model) is Pipeline else [model]
     if type(machine) is not SVC or machine.kernel != "rbf" or len(machine.classes_) != 2:
         return None
-    if hasattr(model, "feature_names_in_") or not isinstance(machine.dual_coef_, np.ndarray):
+    # The default, gamma="scale", depends on the training rows, and has no public value.
+    gamma = getattr(machine, "_gamma", None)
+    named = hasattr(model, "feature_names_in_")
+    if gamma is None or named or not isinstance(machine.dual_coef_, np.ndarray):
         return None
-    rows = model[:-1].transform(rows) if piped else rows
+    for step in steps:
+        rows = step.transform(rows) if hasattr(step, "transform") else rows
     if not isinstance(rows, np.ndarray) or not _readable(machine, rows):
         return None
     # Distances come from products, which lose their digits far from zero.
-    centre = machine.support_vectors_.mean(axis=0)
-    vectors, size = machine.support_vectors_ - centre, MOST_KERNEL_VALUES // len(machine.support_)
+    centre, weights = machine.support_vectors_.mean(axis=0), machine.dual_coef_[0]
+    points, vectors = rows - centre, machine.support_vectors_ - centre
+    farthest = max(np.square(each).sum(axis=1).max() for each in (points, vectors))
+    error = ROUNDING * np.abs(weights).sum() * (1 + gamma * farthest)
+    if error > LARGEST_ERROR:
+        return None
+    parts = gen_batches(len(rows), 1 + MOST_KERNEL_VALUES // len(vectors))
     scores: NDArray[Any] = machine.intercept_ + np.concatenate(
-        [
-            rbf_kernel(part - centre, vectors, gamma=machine._gamma) @ machine.dual_coef_[0]
-            for part in np.split(rows, range(size + 1, len(rows), size + 1))
-        ]
+        [rbf_kernel(points[part], vectors, gamma=gamma) @ weights for part in parts]
     )
     # On the boundary itself, the last digit decides the verdict.
-    if (close := np.abs(scores) < 1e-9).any():
+    if (close := np.abs(scores) <= LARGEST_ERROR).any():
         scores[close] = machine.decision_function(rows[close])
     return scores
 
