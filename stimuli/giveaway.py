@@ -73,12 +73,16 @@ class Giveaway:
         yield from map(" ".join, self.cues())
 
     def _usual_leaders(self) -> list[str]:
-        """Both sides count alike, or the choice of features would itself make a gap."""
-        shares = defaultdict[str, float](float)
+        """Of the commonest leaders, return those that lead right advice more often than wrong.
+
+        Both sides count alike toward the commonest, or that choice would itself make a gap.
+        """
+        shares = defaultdict[str, list[float]](lambda: [0, 0])
         totals = [sum(n for x, n in self.looks.items() if x.wrong == side) for side in (0, 1)]
         for look, count in self.looks.items():
-            shares[look.leader] += count / totals[look.wrong]
-        return sorted(shares, key=lambda name: (-shares[name], name))[:USUAL_LEADERS]
+            shares[look.leader][look.wrong] += count / totals[look.wrong]
+        commonest = sorted(shares, key=lambda name: (-sum(shares[name]), name))[:USUAL_LEADERS]
+        return [name for name in commonest if shares[name][False] > shares[name][True]]
 
     def _gap(self, cue: Callable[[Look], bool]) -> float:
         return (self.share(cue, wrong=True) or 0) - (self.share(cue, wrong=False) or 0)

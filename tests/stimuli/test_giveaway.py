@@ -15,3 +15,8 @@ def test_wrong_advice_that_names_minor_features_is_pointed_out():
 
 def test_leaders_that_seldom_repeat_are_no_cue():
     assert len(led_by(dict.fromkeys("abcdefghij", 3), dict.fromkeys("klmnopqrst", 1))) == 1
+
+
+def test_a_feature_that_leads_only_wrong_advice_does_not_hide_the_cue():
+    _, leader = led_by({"a": 30}, {"b": 10})
+    assert "is a on 0.0% of wrong trials and 100.0% of right ones" in leader
