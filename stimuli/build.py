@@ -25,7 +25,7 @@ BUILD_FILE = "build/stimuli.json"
 PICTURES = "build/pictures"
 ESTIMATOR_FILE = "advice.json"
 # Raise this when the same folder would give other stimuli.
-FORMAT = 2
+FORMAT = 3
 
 
 class Build(Frozen):

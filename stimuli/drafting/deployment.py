@@ -17,7 +17,7 @@ def with_own_cases(folder: Path, source: Path | pd.DataFrame, label: str, model:
     settings: Any = tomlkit.parse(read_text(folder / STUDY_FILE))
     cases = settings["deployment"]["cases"]
     (folder / cases["file"]).unlink()
-    draft, _ = table_draft(folder, settings["name"], source, label, model, ignoring="evidence_")
+    draft, _ = table_draft(folder, settings["name"], source, label, model, for_viewer=True)
     for name in ("file", "id", "label", "options", "label_values", "text", "show"):
         if value := getattr(draft, name):
             cases[name] = inline(value) if isinstance(value, dict) else value

@@ -9,6 +9,7 @@ import pandas as pd
 
 from stimuli.advisers import Adviser, ModelAdviser
 from stimuli.build import ESTIMATOR_FILE, build
+from stimuli.cases.reading import refuse_excess
 from stimuli.columns import ColumnAdviser
 from stimuli.drafting import roles
 from stimuli.drafting.draft import Draft
@@ -71,9 +72,10 @@ def table_draft(
     source: Path | pd.DataFrame,
     label: str,
     model: OwnModel,
-    ignoring: str = "",
+    *,
+    for_viewer: bool = False,
 ) -> tuple[Draft, pd.DataFrame]:
-    """Copy the table in and find each column's role, unless its name starts with `ignoring`."""
+    """Copy the table in and find each column's role."""
     if isinstance(source, pd.DataFrame):
         file = ITEMS_FILE
         write_csv(source.rename(columns=str), folder / file)
@@ -83,12 +85,14 @@ def table_draft(
         # The file is kept as it is. A name such as book.xlsx#Sheet picks a sheet of it.
         real = file if source.exists() else file.rpartition("#")[0]
         shutil.copyfile(home / real, folder / real)
-    if ignoring:
-        table = table.loc[:, ~table.columns.str.startswith(ignoring)]
+    if for_viewer:
+        table = table.loc[:, ~table.columns.str.startswith("evidence_")]
     label = find_column(table, label)
     options, spellings = roles.options_of(table, label)
     draft = Draft(name, file, label, options, {}, label_values=spellings, model=model.settings())
     draft = roles.with_roles(draft, table, _given_features(draft, table, model))
+    if for_viewer:
+        refuse_excess(len(table), len(draft.features))
     if model.prediction:
         draft = roles.with_weights_side(draft, table)
     return draft, table

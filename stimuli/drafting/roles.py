@@ -20,6 +20,7 @@ from study.tables import find_column, levels, spelling_key
 MOST_OPTIONS = 12
 FEWEST_ROWS = 5
 MOST_SHOWN = 6
+MOST_NAMED = 10
 UNTELLING = {"class", "label", "target", "y", "outcome", "result", "category", "truth", "answer"}
 NEGATIVE = re.compile(r"(not?|non)\b.*|ham|benign|negative|normal|healthy|legit(imate)?|clean|0|-1")
 NAMES_ROWS = re.compile(
@@ -87,15 +88,21 @@ def with_roles(draft: Draft, table: pd.DataFrame, features: Sequence[str] | None
     unique = [name for name in names if table[name].notna().all() and table[name].is_unique]
     found = {name: {"name": readable(name)} for name in features or roles.get("feature", [])}
     if features is None:
+        # As numbers, their blanks would be filled with that one value.
+        found |= {n: {"name": readable(n), "kind": "category"} for n in roles.get("ticks", [])}
         found |= {name: {"kind": "words"} for name in texts[:1]}
         for role, reason in {
             "counter": "only numbers the rows",
             "name": "seldom repeats a value",
             "date": "holds dates",
             "empty": "is empty",
+            "constant": "never varies",
         }.items():
-            for name in roles.get(role, [])[:10]:
+            unread = roles.get(role, [])
+            for name in unread[:MOST_NAMED]:
                 tell("Column %r %s, so the model does not read it.", name, reason)
+            if more := unread[MOST_NAMED:]:
+                tell("The same goes for %s.", listed(map(repr, more)))
     if not found:
         raise InputError(
             "No column besides the label can be a feature. Add columns of numbers, yes or no, "
@@ -116,10 +123,14 @@ def _role(table: pd.DataFrame, column: str) -> str:
     distinct = cells.nunique()
     if distinct == 0:
         return "empty"
+    if distinct == 1 and len(cells) == len(table):
+        return "constant"
     texts = cells.astype("str")
-    if texts.str.fullmatch(DATE).mean() > 0.9:
+    if texts.iloc[:: 1 + len(texts) // 100].str.fullmatch(DATE).mean() > 0.9:
         return "date"
     if (values := as_numbers(table, column, None)) is not None:
+        if distinct == 1:
+            return "ticks"
         if numbers_rows(values):
             return "counter"
         serial = distinct * 2 > len(cells) and (values % 1 == 0).all()
@@ -165,7 +176,7 @@ def with_columns_shown(draft: Draft, items: ItemTable) -> Draft:
     """Give people something to decide on: all of a few features, or else the most telling."""
     names = items.encoding.names
     perfect = perfect_predictors(names, items.matrix, items.truths, items.encoding.categorical)
-    for name in perfect[:10]:
+    for name in perfect[:MOST_NAMED]:
         tell("Column %r predicts the label perfectly. It is kept; check that it should be.", name)
     if draft.show or draft.text or draft.picture:
         return draft

@@ -21,7 +21,7 @@ def sized(
     draft: Draft, items: ItemTable, supplied: Adviser | None
 ) -> tuple[Draft, ItemTable, Adviser]:
     """Try designs, best first, by choosing their items as a build will."""
-    fitted: dict[bool | None, Adviser] = {}
+    fitted: dict[bool | None, ModelAdviser] = {}
     shortfall = ""
     for candidate in _candidates(draft, len(items.encoding.columns), fits=supplied is None):
         study = candidate.study()
@@ -38,8 +38,12 @@ def sized(
         if candidate.wrong_advice == "flipped":
             logging.getLogger("sageadvice").info(
                 "These items supply only wrong advice that its own explanation contradicts. "
-                "More items or features would allow a kind that does not give itself away."
+                "More items or features would allow a kind whose explanation agrees with it."
             )
+        if shortfall and not supplied:
+            # SHAP's method can depend on which rows are explained together. A later build will
+            # not have tried the larger designs, and must give the same stimuli.
+            adviser = ModelAdviser(fitted[held_out].fitted)
         return candidate, tried, adviser
     raise InputError(
         f"There are too few items for even the smallest study. {shortfall} "

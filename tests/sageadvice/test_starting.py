@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
@@ -11,6 +12,7 @@ from sklearn.datasets import load_wine
 
 import sageadvice
 from sageadvice import InputError
+from stimuli.items import load_items
 from study.folder import load_study
 from tests.own_items import FEATURES, edit, loans, write_study
 
@@ -56,12 +58,13 @@ def test_the_commands_print_the_design_and_the_protocol_holds_every_screen(spam,
 
 
 @pytest.mark.parametrize("template", ["spam-decide-first", "tumours"])
-def test_other_templates_hide_wrong_advice_and_reach_their_analyses(tmp_path, template):
+def test_other_templates_show_agreeing_wrong_advice_and_reach_their_analyses(tmp_path, template):
     found = sageadvice.check(sageadvice.init(tmp_path, template)).to_dict()
     (shares,) = found["giveaway"].values()
     assert shares["contradicted_when_wrong"] == shares["contradicted_when_right"] == 0
     if template == "spam-decide-first":
         assert shares["mixed_when_wrong"] == shares["mixed_when_right"] > 0
+        assert "is Sender matches address on" in " ".join(found["findings"])
     assert found["balanced"]
     assert ("confounded" in " ".join(found["findings"])) == (template == "tumours")
     sageadvice.simulate(tmp_path, participants=30)
@@ -106,6 +109,37 @@ def test_init_says_what_it_guessed_and_leaves_the_stimuli_that_a_build_gives(tmp
     assert re.search('two names: "Debt" and "Sum owed".*consent.md says', findings())
     edit(tmp_path, "target = 100", "target = 1")
     assert "The target of 1 cannot fill" in findings()
+
+
+def test_a_design_that_init_had_to_shrink_is_rebuilt_the_same(tmp_path):
+    # A few rare values decide whether SHAP can enumerate a batch of rows.
+    rng = np.random.default_rng(2)
+    table = pd.DataFrame(rng.integers(0, 2, (130, 11))).add_prefix("x")
+    table["x0"] = rng.integers(0, 28, 130)
+    table.loc[rng.choice(130, 9), "x0"] = np.arange(9) * 2 + 31
+    table["label"] = np.where(table.iloc[:, 1:6].sum(axis=1) > 2, "a", "b")
+    sageadvice.init(tmp_path, table=table, label="label", model="logistic_regression")
+    kept = sageadvice.check(tmp_path).version
+    shutil.rmtree(tmp_path / "build")
+    assert kept.study.per_option < 24
+    assert sageadvice.check(tmp_path).version.stimuli == kept.stimuli
+
+
+def test_a_constant_column_is_left_out_but_ticks_among_blanks_are_read(tmp_path, caplog):
+    table = loans(60).assign(year=2024, site="Leeds", insured=["yes", None, None] * 20)
+    with caplog.at_level("INFO", "sageadvice"):
+        sageadvice.init(tmp_path, table=table, label="label", model="decision_tree")
+    assert "'year' never varies" in caplog.text
+    items = load_items(tmp_path, load_study(tmp_path))
+    assert set(items.encoding.names) == {*FEATURES, "insured"}
+    assert np.ptp(items.matrix, axis=0).all()
+
+
+def test_too_many_cases_are_refused_before_they_are_read_again(tmp_path, monkeypatch):
+    monkeypatch.setattr("stimuli.cases.reading.MOST_VALUES", 100)
+    monkeypatch.delattr("stimuli.drafting.deployment.read_cases")
+    with pytest.raises(InputError, match="There are 60 cases"):
+        sageadvice.init(tmp_path, "deployment", table=loans(60), label="label")
 
 
 def test_an_id_is_neither_learnt_from_nor_shown_but_grades_are(tmp_path):
