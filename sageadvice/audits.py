@@ -16,6 +16,7 @@ from stimuli.build import build_version
 from stimuli.items import ItemTable, items_table, option_position
 from stimuli.probing import Classifier, Floats
 from stimuli.refitting import refit
+from study.definition import Study
 from study.errors import InputError
 from study.spreadsheets import write_csv
 from study.tables import find_column, identifiers, numbers, spelling_key
@@ -81,10 +82,19 @@ def audit(
         (aside / "tables").mkdir()
         for name, table in tables.items():
             write_csv(table, aside / "tables" / f"{name}.csv")
-        report = write_report(tables, version.study.name, about, aside)
+        report = write_report(_with_names(tables, version.study), version.study.name, about, aside)
     for name in set(OPTIONAL_TABLES) - set(tables):
         (out / "tables" / f"{name}.csv").unlink(missing_ok=True)
     return Audit(out / report.name, tables)
+
+
+def _with_names(tables: dict[str, pd.DataFrame], study: Study) -> dict[str, pd.DataFrame]:
+    """Call features as participants see them, unless that would give two the same name."""
+    names = {column: feature.name or column for column, feature in study.features.items()}
+    if len(set(names.values())) < len(names):
+        return tables
+    drawn = tables.keys() & {"correlations", "importance", "constant_features"}
+    return tables | {key: tables[key].replace({"feature": names, "other": names}) for key in drawn}
 
 
 def _read(source: Source, name: str, use: Callable[[pd.DataFrame], Read]) -> Read:

@@ -76,6 +76,10 @@ def test_every_method_finds_the_planted_features(audited):
     assert fidelity["shap"] > 0.9 > 0.7 > fidelity["placebo"]
 
 
+def test_the_report_names_features_as_participants_see_them(audited):
+    assert "Is green" in audited[1]
+
+
 def test_experts_are_compared_and_users_text_stays_text(audited):
     tables, report, _ = audited
     counts = tables["experts"][["attributes", "attributes_mappable", "attributes_matched"]]
