@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.power.curves import Power
-from study.analysis_plan import analysis_title, planned_analyses
+from analysis.power.targets import targets
+from study.analysis_plan import analysis_title
 from study.definition import Study
 from study.spreadsheets import write_csv
 
@@ -131,15 +132,10 @@ def write_report(power: Power, study: Study, out: Path) -> None:
     document.heading("Curves")
     table = overview(power)
     table["effect"] = table["effect"].str.replace(":", " × ")
-    planned = planned_analyses(study)
+    analyses = targets(study, only=()).analyses
     in_order = power.needed.sort_values("planted", ascending=False, kind="stable")
     for analysis in in_order["analysis"].unique():
-        title = (
-            f"{analysis_title(study, planned[analysis])} ({analysis})"
-            if analysis in planned
-            else analysis
-        )
-        document.heading(title, 2)
+        document.heading(f"{analysis_title(study, analyses[analysis])} ({analysis})", 2)
         document.figure(
             draw(power, analysis, out / "figures" / f"power_{analysis}"),
             "Power of each test",

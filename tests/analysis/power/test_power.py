@@ -121,7 +121,7 @@ def test_trimming_that_empties_cells_costs_people_and_says_so():
     assert "empty cell" in result.notes[0]
 
 
-def test_an_effect_that_no_planned_analysis_tests_gets_one():
+def test_an_effect_that_no_planned_analysis_tests_gets_one(tmp_path, monkeypatch):
     version = made_up_version(spam_settings())
     effect = "visualization=7-graph, advice_correct=0: compliance=-0.25"
     version = version.model_copy(update={"study": with_effects(version.study, [effect])})
@@ -130,6 +130,11 @@ def test_an_effect_that_no_planned_analysis_tests_gets_one():
     assert (aimed["analysis"], aimed["effect"]) == ("unplanned_complied_no", "visualization")
     assert "40 usable people or fewer" in report.findings(result)[0]
     assert "No planned analysis" in result.notes[0]
+    monkeypatch.setattr(report, "draw", lambda *_: "<svg/>")
+    report.write_report(result, version.study, tmp_path)
+    assert "wrong advice) (unplanned_complied_no)</h" in (tmp_path / "power.html").read_text(
+        "utf-8"
+    )
 
 
 def test_the_usual_sizes_reach_past_the_target_to_the_size_needed():
