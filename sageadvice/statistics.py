@@ -104,8 +104,8 @@ def _rows(data: Table, where: Filter) -> pd.DataFrame:
         raise InputError("The table has no rows.")
     if _EXPORTED.issubset(table.columns) and "timed_out" not in table:
         logging.getLogger("sageadvice").warning(
-            "This is a raw export, with catch trials and with the people whom the study excludes. "
-            "The trials that the report uses are in its tables/cleaned_trials.csv."
+            "This looks like a raw export, which keeps catch trials and the people whom the study "
+            "excludes. The trials that the report uses are in its tables/cleaned_trials.csv."
         )
     for name, wanted in (where or {}).items():
         column = identifiers(table, name)
