@@ -5,7 +5,7 @@ from pathlib import Path
 from stimuli.build import build_version
 from stimuli.cases.building import build_casebook
 from stimuli.overview import Overview
-from study.folder import Folder
+from study.folder import Folder, load_study
 
 
 def check(folder: Folder, *, out: Folder | None = None) -> Overview:
@@ -13,6 +13,7 @@ def check(folder: Folder, *, out: Folder | None = None) -> Overview:
 
     With `out`, also write the protocol page there.
     """
+    load_study(Path(folder), strict=True)
     version, pictures = build_version(Path(folder))
     build_casebook(Path(folder), version.study)
     overview = Overview(version)

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from study.complaints import complaint
 from study.definition import Study
 from study.errors import InputError
+from study.oversights import oversights
 from study.rules import problems
 
 STUDY_FILE = "study.toml"
@@ -26,32 +27,33 @@ PASTED_MARK = re.compile(r"^( *(?:[-*+]|#+|\d+[.)]))\xa0", re.MULTILINE)
 Folder = str | PathLike[str]
 
 
-def load_study(folder: Path) -> Study:
-    """Read `study.toml`, or raise one InputError that lists everything wrong with the folder."""
+def load_study(folder: Path, *, strict: bool = False) -> Study:
+    """Read `study.toml`, or raise one InputError that lists everything wrong with the folder.
+
+    Only with `strict` are oversights alone enough for that.
+    """
     study, found = validated(study_file(folder))
     if study:
         found += islice(problems(study), 10 * MOST_PROBLEMS)  # some are repeats
     lines = [f"{STUDY_FILE}: {place}: {problem}" for place, problem in dict.fromkeys(found)]
+    texts = {}
     for name in TEXTS:
         optional = name == "instructions" and (study is None or study.items is None)
-        lines += text_problems(folder / f"{name}.md", optional)
+        if (path := folder / f"{name}.md").is_file():
+            try:
+                texts[name] = read_text(path)
+            except InputError as error:
+                lines.append(str(error))
+        elif not optional:
+            lines.append(f"{name}.md: this file is missing. Write the {name} in it, as Markdown.")
+    if lines or strict:
+        lines += oversights(study, texts)
     if lines or study is None:
         count = "1 problem" if len(lines) == 1 else f"{len(lines)} problems"
         if len(lines) > MOST_PROBLEMS:
             count = f"over {MOST_PROBLEMS} problems. These are the first"
         raise InputError("\n".join([f"{folder} has {count}.", *lines[:MOST_PROBLEMS]]))
     return study
-
-
-def text_problems(path: Path, optional: bool) -> list[str]:
-    try:
-        lack = "missing" if not path.is_file() else "" if read_text(path).strip() else "empty"
-    except InputError as error:
-        return [str(error)]
-    # Empty instructions are a way to have none, but nobody can agree to an empty form.
-    if not lack or optional or (lack, path.stem) == ("empty", "instructions"):
-        return []
-    return [f"{path.name}: this file is {lack}. Write the {path.stem} in it, as Markdown."]
 
 
 def study_name(folder: Path) -> str:

@@ -9,9 +9,7 @@ from study.definition import Problems, Study
 from study.design import arm_design, items_step
 from study.errors import suggest
 from study.people import effects
-from study.plan import COMPREHENSION_TRIES
 from study.sections.items import MAX_PER_OPTION
-from study.sections.questionnaires import bundled_scales
 from study.variables import scales
 
 MAX_CONDITIONS = 512
@@ -23,7 +21,6 @@ def problems(study: Study) -> Problems:
     yield from clashing_names(study)
     yield from clashing_overrides(study)
     yield from unknown_factors(study)
-    yield from ignored_settings(study)
     if prod(map(len, [*study.between.values(), *study.within.values()])) > MAX_CONDITIONS:
         yield "between", f"the factors cross into over {MAX_CONDITIONS} conditions. Drop one."
         return
@@ -45,9 +42,6 @@ def clashing_names(study: Study) -> Problems:
             if other := taken.get(name.lower()):
                 yield f"{section}.{name}", f"{other} already has this name. Choose another."
             taken[name.lower()] = f"{section}.{name}"
-    for attempt in range(1, COMPREHENSION_TRIES + 1):
-        if (name := f"comprehension_{attempt}") in study.questionnaires:
-            yield f"questionnaires.{name}", "the export already uses this name. Choose another."
 
 
 def clashing_overrides(study: Study) -> Problems:
@@ -70,26 +64,6 @@ def unknown_factors(study: Study) -> Problems:
     for place, name in used:
         if name not in study.within:
             yield place, f'"{name}" is not a within factor. {suggest(name, list(study.within))}'
-
-
-def ignored_settings(study: Study) -> Problems:
-    """Left alone, each of these would ask people something else than the researcher meant."""
-    for page, questionnaire in study.questionnaires.items():
-        if (scale := questionnaire.scale) and not (
-            scale in bundled_scales()
-            and bundled_scales()[scale]["questions"].keys() <= questionnaire.questions.keys()
-        ):
-            yield (
-                f"questionnaires.{page}.scale",
-                "this page has questions of its own, so the scale would not be asked. "
-                "Give each a questionnaire of its own.",
-            )
-        for name, question in questionnaire.questions.items():
-            place = f"questionnaires.{page}.questions.{name}"
-            if question.kind != "number" and (question.minimum, question.maximum) != (None, None):
-                yield place, 'only a number has a minimum or maximum. Add `kind = "number"`.'
-            if question.options and question.kind not in ("likert", "choice"):
-                yield place, f'a {question.kind} question has no options. Use `kind = "choice"`.'
 
 
 def survey_problems(study: Study) -> Problems:

@@ -9,10 +9,7 @@ from study.sections import Name, Section, Text
 
 class Cleaning(Section):
     max_catch_missed: int = Field(
-        default=1,
-        ge=0,
-        le=10_000,
-        description="Exclude people who miss more catch trials than this.",
+        default=1, ge=0, description="Exclude people who miss more catch trials than this."
     )
     drop_automated: bool = Field(
         default=False, description="Exclude people whose browser said that a program drove it."

@@ -45,9 +45,7 @@ class Recruiting(Section):
     recruiter: Literal["open", "prolific", "sona", "connect"] = Field(
         default="open", description="Where participants come from."
     )
-    target: int = Field(
-        default=100, ge=1, le=1_000_000, description="Usable participants wanted, over all arms."
-    )
+    target: int = Field(default=100, ge=1, description="Usable participants wanted, over all arms.")
     cap: int | None = Field(
         default=None, ge=1, description="Turn people away while this many places are held."
     )

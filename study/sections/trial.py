@@ -15,9 +15,12 @@ def as_share(written: object) -> Fraction:
     text = str(written).strip()
     try:
         # Fraction would work out every digit of "1e999999999".
-        if "e" in text.lower() or len(text) > 40:
+        if "e" in text.lower():
             raise ValueError(text)
         share = Fraction(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        # Not the text's length: a decimal is stored as a fraction, which is twice as long.
+        if share.denominator > 10**100:
+            raise ValueError(text)
     except (ValueError, ZeroDivisionError):
         raise ValueError(
             f'"{text[:40]}" is not a share. Write it like "7/8", 0.75 or "50%"'

@@ -163,12 +163,16 @@ def admit(version: Version, state: str, held: int) -> None:
         raise TurnedAway("full")
 
 
+def is_attentive(version: Version) -> ColumnElement[bool]:
+    # A rule that is meant to exclude nobody may be a larger number than the column's type holds.
+    return participants.c.catch_missed <= min(version.study.cleaning.max_catch_missed, 2**31 - 1)
+
+
 def holds_a_place(version: Version, now: float) -> ColumnElement[bool]:
     """Usable or still active. Timing out, leaving or failing the catch rule frees the place."""
     person = participants.c
     active = (person.status == "active") & (person.expires_at > now)
-    attentive = person.catch_missed <= version.study.cleaning.max_catch_missed
-    return attentive & (active | (person.status == "completed"))
+    return is_attentive(version) & (active | (person.status == "completed"))
 
 
 def places_held(

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Row, case, func, select
 
 from study.run import ERASED, Mode
+from study.store.enrolment import is_attentive
 from study.store.people import Person
 from study.store.records import has_timed_out
 from study.store.schema import participants, versions
@@ -95,7 +96,7 @@ def standing(version: Version) -> ColumnElement[str]:
         (person.status.in_(ERASED), "erased"),
         (person.status == "screened_out", "screened_out"),
         (has_timed_out(), "timed_out"),
-        (person.catch_missed > version.study.cleaning.max_catch_missed, "failed_catch"),
+        (~is_attentive(version), "failed_catch"),
         (person.status == "active", "working"),
         else_="usable",
     ).label("standing")

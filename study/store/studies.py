@@ -1,5 +1,6 @@
 """A study's own row, its versions, its pictures and its secrets."""
 
+import logging
 import time
 from base64 import b32encode
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ from sqlalchemy import Connection, Row, Table, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from study.errors import InputError, listed
+from study.oversights import oversights
 from study.store.database import Database
 from study.store.schema import pictures, secrets, studies, versions
 from study.version import Version, fingerprint
@@ -91,6 +93,7 @@ def store_version(
     with database.writing() as connection:
         insert_if_new(connection, studies, name=name, state="open", current_version=1)
         connection.execute(select(studies).filter_by(name=name).with_for_update(key_share=True))
+        refuse_new_oversights(connection, version)
         number = connection.scalar(select(versions.c.number).filter_by(study=name, digest=digest))
         if number is None:
             latest = select(func.max(versions.c.number)).filter_by(study=name)
@@ -104,6 +107,20 @@ def store_version(
         if go_live:
             connection.execute(studies.update().filter_by(name=name).values(current_version=number))
     return version.model_copy(update={"number": number})
+
+
+def refuse_new_oversights(connection: Connection, version: Version) -> None:
+    """What an earlier version had only earns a warning: people may be in the middle of it."""
+    found, known = oversights(version.study, version.texts), set()
+    if not found:
+        return
+    query = select(versions.c.content).filter_by(study=version.study.name)
+    for earlier in map(Version.model_validate_json, connection.scalars(query)):
+        known.update(oversights(earlier.study, earlier.texts))
+    if new := [line for line in found if line not in known]:
+        raise InputError("\n".join(["The study cannot run as it is.", *new]))
+    for line in found:
+        logging.getLogger("sageadvice").warning("%s", line)
 
 
 def insert_if_new(connection: Connection, table: Table, **values: object) -> None:

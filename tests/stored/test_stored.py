@@ -1,10 +1,14 @@
 """What users stored with any released version must open, whole, in this one."""
 
+import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import tomlkit
 from pandas.testing import assert_frame_equal
 
 import sageadvice
@@ -50,6 +54,31 @@ def test_the_folder_still_builds_and_takes_more_people(stored):
     sageadvice.simulate(stored / "study", 2)
     people = sageadvice.export(stored / "study", simulated=True).participants
     assert list(people["participant"])[-3:] == ["S0012", "S0013", "S0014"]
+
+
+def test_oversights_stop_a_launch_but_not_a_study_that_is_under_way(stored, caplog):
+    folder = stored / "study"
+    written = tomlkit.loads((folder / "study.toml").read_text(encoding="utf-8")).unwrap()
+    loose = {"recruiting": {"target": 9_999_999}, "cleaning": {"max_catch_missed": 99_999}}
+    written["questionnaires"]["closing"]["questions"]["remarks"]["minimum"] = 1
+    (folder / "study.toml").write_text(tomlkit.dumps(written | loose), encoding="utf-8")
+    (folder / "debrief.md").write_text("", encoding="utf-8")
+    with pytest.raises(sageadvice.InputError, match="has 3 problems"):
+        sageadvice.check(folder)
+    with pytest.raises(sageadvice.InputError, match=r"debrief\.md: this file is empty"):
+        sageadvice.simulate(folder, 1)
+
+    with closing(sqlite3.connect(folder / "data/study.sqlite")) as database, database:
+        [content] = database.execute("SELECT content FROM versions WHERE number = 1").fetchone()
+        version = json.loads(content)
+        version["study"] |= loose | {"questionnaires": written["questionnaires"]}
+        version["study"]["trial"]["stated_accuracy"] = f"{'6' * 20}7/{10**21}"
+        version["texts"]["debrief"] = ""
+        database.execute("UPDATE versions SET content = ? WHERE number = 1", [json.dumps(version)])
+    sageadvice.simulate(folder, 1)
+    assert "debrief.md: this file is empty" in caplog.text
+    assert len(sageadvice.export(folder, simulated=True).participants) == 13
+    assert not sageadvice.cleaned(folder, simulated=True).trials.empty
 
 
 def test_the_export_can_still_be_analysed(stored):

@@ -15,6 +15,7 @@ from study.store import schema
 from study.store.database import Database, Unavailable, database_url
 from study.store.enrolment import Arrival, TurnedAway, enrol, settled_places
 from study.store.erasure import erase
+from study.store.fieldwork import fieldwork_of
 from study.store.group_commit import GroupCommit
 from study.store.recording import record
 from study.store.runs import find_run, progress_of
@@ -160,6 +161,12 @@ def test_counting_the_settled_once_gives_the_same_places(open_study):
         return [(run.arm, run.list_index) for run in runs]
 
     assert places("one", settle=True) == places("other", settle=False)
+
+
+def test_a_catch_rule_that_is_meant_to_exclude_nobody_holds_every_place(open_study):
+    study, version = open_study(cleaning={"max_catch_missed": 10**30})
+    enrol(study, version, Arrival("a"), "live")
+    assert fieldwork_of(study, "live", version).by_arm[0]["working"] == 1
 
 
 def test_a_cap_or_a_pause_turns_away_only_new_paid_arrivals(open_study):

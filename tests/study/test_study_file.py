@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
 def complaints(folder, written):
     (folder / "study.toml").write_text(tomlkit.dumps(written), encoding="utf-8")
     with pytest.raises(InputError) as error:
-        load_study(folder)
+        load_study(folder, strict=True)
     return str(error.value).splitlines()[1:]
 
 
@@ -118,7 +118,8 @@ def test_a_file_saved_by_notepad_reads_the_same(folder):
         ({"recruiting": {"bonus": 0.01}}, "recruiting.bonus: this setting belongs under [trial]."),
         ({"procedure": {"seed": 3}}, "belongs at the top"),
         ({"between": {"arm": {"a": {"advice_accuracy": 0.667}, "b": {}}}}, "a simple fraction"),
-        ({"cleaning": {"max_catch_missed": 10**10}}, "less than or equal to 10000"),
+        ({"recruiting": {"target": 10**10}}, "over 1,000,000 people"),
+        ({"trial": {"stated_accuracy": "0." + "3" * 4300}}, "is not a share"),
     ],
 )
 def test_one_mistake_gets_one_remedy(folder, edit, words):
@@ -163,7 +164,7 @@ def test_unusable_texts_are_listed_with_the_other_mistakes(folder, tmp_path):
     folder = shutil.copytree(folder, tmp_path / "spam")
     (folder / "consent.md").write_bytes(b"\r\n")
     (folder / "debrief.md").write_bytes("Désolé".encode("cp1252"))
-    seed, consent, debrief = complaints(folder, spam_settings() | {"seed": -1})
+    seed, debrief, consent = complaints(folder, spam_settings() | {"seed": -1})
     assert "seed" in seed and "this file is empty" in consent and "UTF-8" in debrief
 
 
