@@ -13,15 +13,29 @@ EXCEL_ROWS = 1_048_575
 # Apostrophes that are already there count too, so that the guard can be taken off again.
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
+# A spreadsheet that expects another separator misses our quotes too, and starts cells at these.
+CUT = r"(?<=[;\t\r\n])"
+# After a space, a sign is prose, as in "fine; -1 for speed", and no spreadsheet's formula.
+FORMULA_AHEAD = r"""(?='*(?:"*[+\-@]|(?:"|[^\S\t\r\n])*=))"""
+INNER_FORMULA = re.compile(CUT + FORMULA_AHEAD)
+INNER_GUARD = re.compile(f"{CUT}'{FORMULA_AHEAD}")
 
 
 def guarded(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+    """Put an apostrophe wherever a spreadsheet would start a formula.
+
+    Text that gets any starts with one, so that no other text is changed by `unguarded`.
+    """
+    inner = INNER_FORMULA.sub("'", text)
+    formula = FORMULA.match(text) and not NUMBER.fullmatch(text)
+    return f"'{inner}" if formula or inner != text else text
 
 
 def unguarded(text: str) -> str:
-    return text[1:] if text.startswith("'") and FORMULA.match(text, 1) else text
+    if not text.startswith("'"):
+        return text
+    plain, guards = INNER_GUARD.subn("", text[1:])
+    return plain if guards or FORMULA.match(plain) else text
 
 
 def with_text_changed(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:

@@ -7,12 +7,14 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from study.dataset import read_dataset
 from study.errors import InputError
 from study.export import dataset_of, write_export
-from study.spreadsheets import write_excel
+from study.spreadsheets import guarded, unguarded, write_csv, write_excel
 from study.store.enrolment import Arrival, enrol
 from study.store.erasure import erase
 from study.store.recording import record
@@ -20,6 +22,7 @@ from tests.made_up import right_answers, small_settings, spam_settings, stored
 
 TYPED = ["=1+1", "+cmd|' /C calc'!A0", "-3", "@x", "'=kept", "None", "007", "naïve\n日本語", "#N/A"]
 TYPED += ["{=1+1}", "https://example.com", "<r><t>rich</t></r>", "true", "2024-01-01", "😀" * 5000]
+TYPED += ["x;=1+1", "Why:\n- slow; '= dull"]
 
 
 @pytest.fixture
@@ -163,6 +166,29 @@ def test_typed_text_stays_text_in_csv_and_reads_back_the_same(typed_text, tmp_pa
         assert_frame_equal(again.tables[name], table)
 
 
+TRICKY = st.text(";\r\n\t '\",=+-@1a", max_size=8)
+
+
+@settings(max_examples=40)
+@given(st.lists(TRICKY, min_size=20, max_size=20))
+@example(["x;=1+1", "x\n=1+1", 'x;"=1+1', "x;-3", "x\t@a", "'x;'=1"])
+def test_no_separator_makes_a_formula_and_the_guard_comes_off(tmp_path_factory, texts):
+    path = tmp_path_factory.getbasetemp() / "guarded.csv"
+    write_csv(pd.DataFrame({"who": "P1", "said": texts, "after": "x"}), path)
+    assert [unguarded(row["said"]) for row in rows_of(path)] == texts
+    for separator in ";\t":
+        with path.open(encoding="utf-8", newline="") as file:
+            cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+        assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+
+
+def test_prose_and_text_that_was_never_guarded_are_left_alone():
+    for prose in ("Fine; thanks.\nBye ;)", "Good; -1 for speed; +1 for colour", "a-b, c=d"):
+        assert guarded(prose) == prose
+    for text in ("'Tis so;=", "a;'-'"):
+        assert unguarded(text) == text
+
+
 def test_other_formats_hold_the_same_text(typed_text, tmp_path):
     for format in ("excel", "parquet", "SPSS"):
         write_export(typed_text, tmp_path / "out", format)
@@ -203,8 +229,8 @@ def test_a_factor_or_scale_may_be_named_like_a_column_of_another_table(url, tmp_
     factor = {"few": {}, "many": {}}
     first = small_settings(between={"points": factor}, questionnaires={"questionnaire": scale})
     later = small_settings(within={"questionnaire": factor})
-    for proof, settings in {"a": first, "b": later}.items():
-        study, version = stored(url, settings)
+    for proof, written in {"a": first, "b": later}.items():
+        study, version = stored(url, written)
         take(study, version, proof)
     write_export(dataset_of(study, "live"), tmp_path / "out")
     data = read_dataset(tmp_path / "out")
