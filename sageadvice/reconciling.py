@@ -61,18 +61,21 @@ def reconcile(
 def reconciled(study: StoredStudy, file: Path) -> Reconciliation:
     table = read_table(file)
     try:
-        submissions = one_each(table)
+        best_first = submissions_in(table)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
-    matched, others = match_paid(study, submissions["id"])
-    elsewhere = {id: matched.pop(id) for id in from_another_study(table, matched)}
+    submissions = best_first.drop_duplicates("id").sort_index()
+    known, others = match_paid(study, submissions["id"])
+    matched = dict(known)
+    others += [matched.pop(id) for id in from_another_study(best_first, known)]
     rows = []
-    for recruiter_id, theirs in zip(submissions["id"], submissions["status"], strict=True):
-        person = matched.get(recruiter_id)
+    for row, recruiter_id, theirs, _ in best_first.sort_index().itertuples():
+        # One run vouches for one submission, or somebody is paid twice.
+        person = matched.get(recruiter_id) if row in submissions.index else None
         if found := finding(person, theirs):
             ours = (name_of(person), status_now(person)) if person else (None, "never_started")
-            if recruiter_id in elsewhere:
-                ours = (name_of(elsewhere[recruiter_id]), "other_submission")
+            if not person and recruiter_id in known:
+                ours = (name_of(known[recruiter_id]), "other_submission")
             rows.append((found, recruiter_id, *ours, theirs))
     # A pilot has an export of its own, and is not missing from the live one.
     modes = {person.mode for person in matched.values()}
@@ -98,8 +101,8 @@ def columns_called(table: pd.DataFrame, *names: str) -> list[str]:
     return found
 
 
-def one_each(table: pd.DataFrame) -> pd.DataFrame:
-    """Return each person's ID and status, indexed by the row of the submission that counts."""
+def submissions_in(table: pd.DataFrame) -> pd.DataFrame:
+    """Return each submission's person, status and own ID, by row. The one that counts is first."""
     id_columns = columns_called(table, *ID_COLUMNS)
     if not id_columns:
         raise InputError(
@@ -117,15 +120,16 @@ def one_each(table: pd.DataFrame) -> pd.DataFrame:
             f"the status is unknown in {name_rows(written, unknown, values=True)}. "
             f"Write one of: {listed(STATUSES)}."
         )
-    both = pd.DataFrame({"id": ids, "status": statuses})
-    best_first = both.sort_values("status", key=lambda s: s.map(STATUSES.index), kind="stable")
-    return best_first.drop_duplicates("id").sort_index()
+    found = pd.DataFrame({"id": ids, "status": statuses, "submission": ""})
+    for name in columns_called(table, "Submission id"):
+        found["submission"] = table[name].astype("str").str.lower()
+    best_first = found.sort_values("status", key=lambda s: s.map(STATUSES.index), kind="stable")
+    return best_first.drop_duplicates(["id", "submission"])
 
 
-def from_another_study(table: pd.DataFrame, matched: dict[str, Person]) -> list[str]:
+def from_another_study(submissions: pd.DataFrame, matched: dict[str, Person]) -> list[str]:
     """Name those whose run is from none of the file's submissions, as when they took the pilot."""
-    columns = columns_called(table, "Submission id")
-    theirs = {str(cell).lower() for name in columns for cell in table[name]}
+    theirs = set(submissions["submission"])
     ours = {id: each.submission_id.lower() for id, each in matched.items() if each.submission_id}
     absent = [id for id, submission in ours.items() if submission not in theirs]
     # If nobody's is there, the link or the file carries some other kind of ID.

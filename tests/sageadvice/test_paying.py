@@ -159,6 +159,21 @@ def test_a_run_from_the_pilot_does_not_vouch_for_a_submission_to_the_main_study(
     assert list(result.demographics["participant"]) == ["P0001"]
 
 
+def test_a_second_claim_and_a_run_that_no_row_claims_are_found(tmp_path):
+    with Field(f"sqlite:///{tmp_path}/study.sqlite", tmp_path) as field:
+        field.person("good")
+        field.person("twice", "pilot")
+        field.person("unclaimed")
+    rows = ["Submission id,Participant id,Status", *["by-good,good,APPROVED"] * 2]
+    rows += ["by-twice,twice,APPROVED", "new,twice,AWAITING REVIEW", "old,unclaimed,RETURNED"]
+    (tmp_path / "prolific.csv").write_text("\n".join(rows), encoding="utf-8")
+    result = sageadvice.reconcile(tmp_path, tmp_path / "prolific.csv", database=field.url)
+    assert result.findings[["finding", "recruiter_id", "status"]].values.tolist() == [
+        ["submitted_without_data", "twice", "other_submission"],
+        ["not_in_file", "unclaimed", "completed"],
+    ]
+
+
 def test_the_totals_are_those_of_the_files_written(tmp_path, caplog):
     caplog.set_level("INFO", "sageadvice")
     with Field(f"sqlite:///{tmp_path}/study.sqlite", tmp_path) as field:
