@@ -4,6 +4,7 @@ from typing import NoReturn, TypeVar
 
 from flask import Flask, abort, request
 from pydantic import BaseModel
+from werkzeug.exceptions import ClientDisconnected
 
 MAX_REQUEST_BYTES = 1_000_000
 
@@ -31,7 +32,11 @@ def allow(most_bytes: int, remedy: str) -> None:
 
 def body(most_bytes: int = MAX_REQUEST_BYTES, remedy: str = "") -> bytes:
     allow(most_bytes, remedy)
-    sent = request.get_data()
+    try:
+        sent = request.get_data()
+    except ClientDisconnected:
+        # Not 400, on which a sender gives up: a participant's browser would drop the answer.
+        abort(408, "Only part of the request arrived, and nothing was stored. Send it again.")
     return sent if len(sent) <= most_bytes else refuse(most_bytes, remedy)
 
 

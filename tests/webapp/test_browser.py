@@ -3,6 +3,7 @@
 from io import BytesIO
 
 import pytest
+from flask import request, request_started
 from PIL import Image
 
 from study.export import dataset_of
@@ -298,6 +299,30 @@ def test_on_a_phone_both_answers_are_asked_the_question_and_no_reason_stays_cove
     tab.set_viewport_size({"width": 768, "height": 1024})
     question, note = (tab.locator(part).first.bounding_box() for part in ("legend", ".message"))
     assert note["y"] + note["height"] <= question["y"]
+
+
+def test_on_a_laptop_the_notes_do_not_cover_a_long_question(tab, begin):
+    trial = {"advice": "after_first_answer", "bonus": "0.01", "time_limit_s": 120}
+    begin(trial=trial, words={"question": "Who did this person vote for in the last election?"})
+    press(tab, "1", "Enter")
+    tab.set_viewport_size({"width": 1100, "height": 620})
+    question, notes = (tab.locator(part).bounding_box() for part in ("legend", ".status"))
+    assert question["x"] + question["width"] <= notes["x"]
+
+
+def test_an_answer_that_is_cut_off_on_its_way_is_sent_again_not_asked_again(tab, begin):
+    study, cut = begin(), []
+
+    def losing_half(app):
+        if request.method == "POST" and not cut:
+            cut.append(request.environ["wsgi.input"].read(request.content_length))
+            request.environ["wsgi.input"] = BytesIO(cut[0][:10])
+
+    tab.wait_for_function("() => !localStorage.length")  # the instructions are confirmed
+    with request_started.connected_to(losing_half):
+        press(tab, "2", "Enter")
+        tab.wait_for_function("() => !localStorage.length")
+    assert cut and saved(tab, study)[1].value == "No"
 
 
 def test_a_small_screen_is_turned_away_before_consent(new_tab, store, serving):

@@ -125,7 +125,7 @@ def test_json_lines_and_the_limits(plain_folder, url):
     assert "limit of 5 MB" in post(data=" " * 5_000_001).json["error"]
     # As granian passes on a body whose connection was lost after one line.
     cut = {"CONTENT_LENGTH": "1000", "wsgi.input_terminated": True}
-    assert post(data=f"{line}\n", environ_overrides=cut, **lines).status_code == 400
+    assert post(data=f"{line}\n", environ_overrides=cut, **lines).status_code == 408
     assert events_by_source(study) == {}
     assert post(data=f"\ufeff{line}\n\n", **lines).json == {"received": 1, "added": 1}
 
