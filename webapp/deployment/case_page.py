@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import floor, isnan, log10
+from math import isnan
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from stimuli.cases.spread import Spread
 from stimuli.probing import Ints
 from study.stimulus import MISSING, NO, YES
 from webapp.deployment.shelf import Opened
+from webapp.displays import decimals_for
 
 SIMILAR = 6
 MOST_QUOTED = 5
@@ -46,10 +47,6 @@ class Line:
     side: str  # as in the displays
     weight: str
     share: float  # of the largest weight
-
-
-def decimals_for(largest: float) -> int:
-    return 1 if largest >= 10 else max(3, 1 - floor(log10(largest or 1)))
 
 
 def signed(weight: float, decimals: int) -> str:
