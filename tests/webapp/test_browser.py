@@ -307,7 +307,7 @@ def test_on_a_laptop_the_notes_do_not_cover_a_long_question(tab, begin):
     press(tab, "1", "Enter")
     tab.set_viewport_size({"width": 1100, "height": 620})
     question, notes = (tab.locator(part).bounding_box() for part in ("legend", ".status"))
-    assert question["x"] + question["width"] <= notes["x"]
+    assert notes["y"] + notes["height"] <= question["y"]
 
 
 def test_an_answer_that_is_cut_off_on_its_way_is_sent_again_not_asked_again(tab, begin):
