@@ -132,8 +132,12 @@ def from_another_study(submissions: pd.DataFrame, matched: dict[str, Person]) ->
     theirs = set(submissions["submission"])
     ours = {id: each.submission_id.lower() for id, each in matched.items() if each.submission_id}
     absent = [id for id, submission in ours.items() if submission not in theirs]
-    # If nobody's is there, the link or the file carries some other kind of ID.
-    return absent if len(absent) < len(ours) else []
+    # A link or a file may carry some other kind of ID, or the study's own, which all would share.
+    comparable = len(absent) < len(ours) or (
+        len(set(ours.values())) == len(ours)
+        and all(map(PROLIFIC_ID.fullmatch, [*ours.values(), *theirs]))
+    )
+    return absent if comparable else []
 
 
 def finding(person: Person | None, theirs: str) -> str | None:

@@ -32,7 +32,8 @@ class Field:
     def person(self, id, mode="live", *, steps=None, wrong=(), change=dict, at=None, **more):
         """`wrong` names the kinds of trial to get wrong. `at` is a start and an end."""
         start, end = at or (None, None)
-        arrival = Arrival(f"proof of {id}", id, f"by-{id}", automated=more.pop("automated", False))
+        submission = more.pop("submission", f"by-{id}")
+        arrival = Arrival(f"proof of {id}", id, submission, automated=more.pop("automated", False))
         run = enrol(self.study, self.version, arrival, mode, now=start, **more)
         answers = []
         for answer in right_answers(run)[:steps]:

@@ -159,6 +159,15 @@ def test_a_run_from_the_pilot_does_not_vouch_for_a_submission_to_the_main_study(
     assert list(result.demographics["participant"]) == ["P0001"]
 
 
+def test_nor_does_it_when_nobody_else_in_the_file_has_started(tmp_path):
+    with Field(f"sqlite:///{tmp_path}/study.sqlite", tmp_path) as field:
+        field.person("twice", "pilot", submission="a" * 24)
+    rows = f"Submission id,Participant id,Status\n{'b' * 24},twice,AWAITING REVIEW\n"
+    (tmp_path / "prolific.csv").write_text(rows, encoding="utf-8")
+    result = sageadvice.reconcile(tmp_path, tmp_path / "prolific.csv", database=field.url)
+    assert list(result.findings["finding"]) == ["submitted_without_data", "not_in_file"]
+
+
 def test_a_second_claim_and_a_run_that_no_row_claims_are_found(tmp_path):
     with Field(f"sqlite:///{tmp_path}/study.sqlite", tmp_path) as field:
         field.person("good")
