@@ -5,6 +5,7 @@ from pathlib import Path
 from stimuli.build import build_version
 from stimuli.cases.building import build_casebook
 from stimuli.overview import Overview
+from study.errors import InputError
 from study.folder import Folder, load_study
 
 
@@ -13,6 +14,8 @@ def check(folder: Folder, *, out: Folder | None = None) -> Overview:
 
     With `out`, also write the protocol page there.
     """
+    if out is not None and protocol_file(out).parent.is_file():
+        raise InputError(f"{protocol_file(out).parent} is a file. Name a folder or an .html file.")
     load_study(Path(folder), strict=True)
     version, pictures = build_version(Path(folder))
     build_casebook(Path(folder), version.study)

@@ -20,7 +20,7 @@ def check(
     folder: StudyFolder,
     out: Annotated[
         Path | None,
-        typer.Option(help="A folder for protocol.html: the design, screens and analysis plan."),
+        typer.Option(help="A folder or .html file for the protocol: design, screens and plan."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
