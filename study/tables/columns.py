@@ -23,6 +23,8 @@ def spelling_key(text: str) -> str:
 
 def find_column(table: pd.DataFrame, name: str) -> str:
     """Return the table's own name for a column, ignoring letter case, spaces and underscores."""
+    if name in table.columns and table.columns.is_unique and f"{name} (copy 2)" not in table:
+        return name  # without a search, which for every column of a wide table is quadratic
     known = list(table.columns)
     keys: list[Callable[[str], str]] = [
         str,
