@@ -14,7 +14,7 @@ from study.logs.cells import read_cells
 from study.logs.columns import check_columns
 from study.logs.mapping import PLAIN, SHIPPED, Mapping, load_mapping
 from study.logs.names import openings, without_names
-from study.logs.rules import Layout, apply, has_several, render
+from study.logs.rules import Layout, apply, has_several, render, rows_where
 from study.logs.times import Clock, DoubtfulTimes, parse_times, zones_of
 
 Source = str | Path | pd.DataFrame
@@ -149,7 +149,7 @@ def _read(source: Source, title: str, name: str, mapping: Mapping, clock: Clock)
     events = events.assign(time=times)
     events = events.drop(problems.index) if len(problems) else events
     if len(listings := _listings(events)):
-        events = events.drop(listings)
+        events = rows_where(~events.index.isin(listings), events)
         notes.append(f"{title}: rows taken for a list of cases and ignored: {len(listings):,}.")
 
     if len(unmapped):
@@ -198,6 +198,7 @@ def _listings(events: pd.DataFrame) -> pd.Index:
     """Find the rows of `one_at_a_time` rules in which an analyst touches several cases at once."""
     if not events["solitary"].any():
         return events.index[:0]
-    rows = events[events["solitary"]].fillna({"analyst": ""}).sort_values(["analyst", "time"])
+    rows = rows_where(events["solitary"].to_numpy(), events[["analyst", "time", "case"]])
+    rows = rows.fillna({"analyst": ""}).sort_values(["analyst", "time"])
     apart = (rows["analyst"] != rows["analyst"].shift()) | (rows["time"].diff() > _AT_ONCE)
     return rows.index[rows["case"].groupby(np.cumsum(apart)).transform("nunique") > 1]

@@ -139,7 +139,7 @@ def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layo
     if len(place) > np.count_nonzero(claimed):
         cells = cells.take(place)
     elif len(place) < len(cells):
-        cells = cells[claimed]  # far quicker than taking
+        cells = rows_where(claimed, cells)
     values = render(sources["event"], cells)
     for action in ("alerted", "decided"):
         if sources[_VALUES[action]] != sources["event"]:
@@ -167,6 +167,12 @@ def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layo
         names = {name: spelt.get(folded(name), name) for name in named}
         events["analyst"] = events["analyst"].map(names).astype("str")
     return events
+
+
+def rows_where(chosen: Rows, table: pd.DataFrame) -> pd.DataFrame:
+    """Return `table[chosen]`, which pandas does by taking rows: twice as slow for text."""
+    columns = {name: column.array[chosen] for name, column in table.items()}
+    return pd.DataFrame(columns, table.index[chosen], copy=False)
 
 
 def has_several(texts: pd.Series) -> Rows:
