@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from http.client import HTTPConnection
 from itertools import cycle
 from pathlib import Path
@@ -76,11 +77,15 @@ def measure_twice(port: int, link: str, cases: int) -> dict[str, list[float]]:
     sample, unasked = range(1, cases, max(cases // ROUNDS, 1)), cycle(range(1, cases))
     alone, searches, enough = measure(port, cookie, sample), [], Event()
 
+    def ask() -> float:
+        with closing(HTTPConnection("127.0.0.1", port)) as connection:
+            return timed(connection, cookie, "/viewer/geotrust", {"case": str(next(unasked))})
+
     def search() -> None:
-        connection = HTTPConnection("127.0.0.1", port)
         while not enough.is_set():
-            body = {"case": str(next(unasked))}
-            searches.append(timed(connection, cookie, "/viewer/geotrust", body))
+            searches.append(ask())
+
+    alone["GeoTrust"] = [ask() for _ in sample]
 
     with ThreadPoolExecutor(2) as pool:
         others = [pool.submit(search) for _ in range(2)]
@@ -90,7 +95,7 @@ def measure_twice(port: int, link: str, cases: int) -> dict[str, list[float]]:
             enough.set()
     for other in others:
         other.result()
-    return alone | {f"{name}, busy": each for name, each in busy.items()} | {"GeoTrust": searches}
+    return alone | {f"{name}, busy": each for name, each in (busy | {"GeoTrust": searches}).items()}
 
 
 def main(cases: int = 5000, features: int = 135) -> None:
@@ -112,8 +117,7 @@ def main(cases: int = 5000, features: int = 135) -> None:
         print(f"{name:20}{each[0]:6.0f} ms{np.median(each):7.0f} ms{max(each):7.0f} ms")
     # GeoTrust is fetched after the page is shown, and has no goal.
     for job, busy in (("alone", False), ("beside GeoTrust", True)):
-        timed_here = [each for name, each in times.items() if name.endswith("busy") == busy]
-        slowest = max(max(each) for each in timed_here if each is not times["GeoTrust"])
+        slowest = max(max(times[name + ", busy" * busy]) for name in requests(1))
         goal(f"Viewer page or what-if {job}, slowest, ms", slowest, at_most=GOAL_MS)
 
 
