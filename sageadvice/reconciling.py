@@ -122,15 +122,21 @@ def submissions_in(table: pd.DataFrame) -> pd.DataFrame:
         )
     found = pd.DataFrame({"id": ids, "status": statuses, "submission": ""})
     for name in columns_called(table, "Submission id"):
-        found["submission"] = table[name].astype("str").str.lower()
+        found["submission"] = table[name].astype("str").str.lower().fillna("")
     best_first = found.sort_values("status", key=lambda s: s.map(STATUSES.index), kind="stable")
     return best_first.drop_duplicates(["id", "submission"])
 
 
 def from_another_study(submissions: pd.DataFrame, matched: dict[str, Person]) -> list[str]:
     """Name those whose run is from none of the file's submissions, as when they took the pilot."""
-    theirs = set(submissions["submission"])
-    ours = {id: each.submission_id.lower() for id, each in matched.items() if each.submission_id}
+    theirs = set(submissions["submission"]) - {""}
+    # A row that names no submission may be the one that started the run.
+    unnamed = set(submissions["id"][submissions["submission"] == ""])
+    ours = {
+        id: each.submission_id.lower()
+        for id, each in matched.items()
+        if each.submission_id and id not in unnamed
+    }
     absent = [id for id, submission in ours.items() if submission not in theirs]
     # A link or a file may carry some other kind of ID, or the study's own, which all would share.
     comparable = len(absent) < len(ours) or (

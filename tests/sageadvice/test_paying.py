@@ -168,6 +168,20 @@ def test_nor_does_it_when_nobody_else_in_the_file_has_started(tmp_path):
     assert list(result.findings["finding"]) == ["submitted_without_data", "not_in_file"]
 
 
+@pytest.mark.parametrize("others", [0, 1])
+def test_a_blank_submission_id_does_not_count_against_a_finisher(tmp_path, others):
+    with Field(f"sqlite:///{tmp_path}/study.sqlite", tmp_path) as field:
+        field.person("added", submission="a" * 24)
+        for _ in range(others):
+            field.person("good", submission="b" * 24)
+    rows = ["Submission id,Participant id,Status", ",added,APPROVED"]
+    rows += [f"{'b' * 24},good,APPROVED"] * others
+    (tmp_path / "prolific.csv").write_text("\n".join(rows), encoding="utf-8")
+    result = sageadvice.reconcile(tmp_path, tmp_path / "prolific.csv", database=field.url)
+    assert result.findings.empty
+    assert result.matched == 1 + others
+
+
 def test_a_second_claim_and_a_run_that_no_row_claims_are_found(tmp_path):
     with Field(f"sqlite:///{tmp_path}/study.sqlite", tmp_path) as field:
         field.person("good")
