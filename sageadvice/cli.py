@@ -13,6 +13,7 @@ import typer
 from typer.core import TyperGroup
 
 from sageadvice import commands
+from sageadvice.notes import Once
 from study.errors import InputError
 
 # As a researcher meets them: the study, its data, any table, then deployments.
@@ -40,21 +41,6 @@ app = typer.Typer(
 for module in iter_modules(commands.__path__, "sageadvice.commands."):
     if group := getattr(import_module(module.name), "app", None):
         app.add_typer(group)
-
-
-class Once(logging.Filter):
-    """A command may read a table twice, but need not say twice what it made of it."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.said: set[str] = set()
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        if record.levelno > logging.INFO:
-            return True
-        is_new = record.getMessage() not in self.said
-        self.said.add(record.getMessage())
-        return is_new
 
 
 def main() -> None:

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import filecmp
-import logging
 import re
 import shutil
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import tomlkit
 
+from sageadvice.notes import each_note_once
 from stimuli.build import ESTIMATOR_FILE
 from stimuli.drafting.bundled import TABLES, TEMPLATES, templates
 from study.errors import InputError, listed, suggest
@@ -58,7 +56,8 @@ def init(
     _check_model(table is not None, spam, model, prediction, weights or confidence)
     if (folder / STUDY_FILE).exists() or folder.is_file():
         raise InputError(f"{folder} already holds a study, or is a file. Name a new folder.")
-    with TemporaryDirectory() as scratch, _each_note_once():
+    # The table is read to draft the study, to size it and to build it, with the same notes.
+    with TemporaryDirectory() as scratch, each_note_once():
         draft, name = Path(scratch), _name(folder)
         if table is None and not spam:
             _from_template(draft, name, template or "spam")
@@ -114,22 +113,6 @@ def use_model(
     settings = tomlkit.parse(read_text(folder / STUDY_FILE))
     settings.setdefault("model", tomlkit.table())["family"] = "estimator"
     write_whole(folder / STUDY_FILE, tomlkit.dumps(settings).encode())
-
-
-@contextmanager
-def _each_note_once() -> Iterator[None]:
-    """The table is read to draft the study, to size it and to build it, with the same notes."""
-    log, said = logging.getLogger("sageadvice"), Counter[str]()
-
-    def is_new(note: logging.LogRecord) -> bool:
-        said[note.getMessage()] += 1
-        return said[note.getMessage()] == 1
-
-    log.addFilter(is_new)
-    try:
-        yield
-    finally:
-        log.removeFilter(is_new)
 
 
 def _as_source(table: Any) -> Path | pd.DataFrame:

@@ -9,7 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 import sageadvice
-from sageadvice.cli import Once, app
+from sageadvice.cli import app
+from sageadvice.notes import Once
 
 
 def python(code, **options):
