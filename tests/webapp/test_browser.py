@@ -331,3 +331,13 @@ def test_a_small_screen_is_turned_away_before_consent(new_tab, store, serving):
     phone.goto(serving(study), wait_until="commit")
     phone.get_by_text("This screen is too small").wait_for()
     assert not head_counts(study)
+
+
+def test_a_number_rates_an_answer_that_was_clicked(tab, begin):
+    study = begin(trial={"ask_confidence": True})
+    tab.locator(".answers .option").first.click()
+    press(tab, "2", "Enter")
+    tab.locator(".answers input").first.focus()
+    press(tab, "Space", "ArrowDown", "ArrowUp", "ArrowDown", "Tab", "4", "Enter")
+    given = [(each.value, each.confidence) for each in map(saved(tab, study).get, (1, 2))]
+    assert given == [("Yes", 2), ("No", 4)]

@@ -1,6 +1,6 @@
 // Takes a participant through their plan. Only a step that unlocks something waits for the server.
 import { Outbox } from "./outbox.js";
-import { chosen, filledIn, lock, painted, put, response, say } from "./screen.js";
+import { chosen, filledIn, lock, painted, put, response, say, uncoverAdvice } from "./screen.js";
 
 const PICTURES_AHEAD = 6;
 const byId = (id) => document.getElementById(id);
@@ -61,6 +61,7 @@ async function ask(number) {
   showProgress(number);
   if (step.note) say(form, step.note);
   if (step.requested) carryChoices(before);
+  uncoverAdvice(form, Boolean(step.template));
   const reloaded = resumed || number <= seenBefore || Boolean(step.requested?.reloaded);
   resumed = false;
   const paintedAt = await painted();

@@ -4,10 +4,12 @@ const frame = () => new Promise(requestAnimationFrame);
 
 let lastInputAt = 0;
 let wasHidden = false;
+let pointing = false;
 
 document.addEventListener("visibilitychange", () => {
   wasHidden ||= document.hidden;
 });
+addEventListener("pointerdown", () => (pointing = true), true);
 addEventListener("click", onClick, true);
 addEventListener("keydown", onKey, true);
 addEventListener("submit", (event) => event.preventDefault());
@@ -16,10 +18,13 @@ function onClick(event) {
   // The second half of a double click must not land on the next screen.
   if (event.detail > 1 && event.target.closest("button")) return event.preventDefault();
   if (event.detail > 0) lastInputAt = event.timeStamp;
+  // Arrow keys click too, but must stay among the answers.
+  if (pointing && event.target.matches(".answers input")) focusAfter(event.target);
 }
 
 function onKey(event) {
   const { target } = event;
+  pointing = false;
   if (event.ctrlKey || event.altKey || event.metaKey || target.matches("textarea")) return;
   const digit = /^[1-9]$/.exec(event.key)?.[0] ?? /^Digit([1-9])$/.exec(event.code)?.[1];
   const form = main.querySelector("form");
@@ -46,7 +51,14 @@ function pick(form, focused, digit) {
   const radio = group.querySelectorAll("input")[digit - 1];
   if (!radio || radio.disabled) return;
   radio.click();
-  (rating && group !== rating ? rating.querySelector(":checked") ?? rating.elements[0] : radio).focus();
+  focusAfter(radio);
+}
+
+// Once an answer is chosen, the next number rates it and does not replace it.
+function focusAfter(radio) {
+  const rating = radio.form.querySelector(".rating:enabled");
+  const next = rating ? rating.querySelector(":checked") ?? rating.elements[0] : radio;
+  next.focus({ preventScroll: pointing });
 }
 
 addEventListener("keyup", (event) => {
@@ -82,6 +94,18 @@ export async function put(template) {
     if (panel.scrollHeight > panel.clientHeight) panel.tabIndex = 0;
   }
   return element;
+}
+
+// On a phone the controls float over the page, and could be used with the advice unseen below them.
+// Advice that has just come is scrolled to. Otherwise, if it is covered, the controls go after it.
+export function uncoverAdvice(form, justCame) {
+  const advice = form.matches(".trial") && form.querySelector(".verdict, .request");
+  if (!advice) return;
+  const box = (element) => element.getBoundingClientRect();
+  const hiddenFrom = () => Math.min(box(form.querySelector(".status")).top, innerHeight);
+  const panel = box(advice.closest(".panel"));
+  if (justCame) scrollBy(0, Math.max(0, Math.min(panel.top, panel.bottom - hiddenFrom())));
+  form.classList.toggle("unpinned", box(advice).bottom > hiddenFrom());
 }
 
 // Resolves to the time at which what was just put reached the screen: the start of the frame after
