@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 
 from study.definition import Problems, Study
@@ -13,6 +14,7 @@ DEFAULTS: dict[str, str] = tomllib.loads(
     files("study").joinpath("words.toml").read_text(encoding="utf-8")
 )
 BLANK = re.compile(r"\{(\w+)\}")
+NUMBER = re.compile(r"-?\d+\.\d+(e\+\d+)?")
 RIGHT_TO_LEFT_LANGUAGES = {"ar", "ckb", "dv", "fa", "he", "ks", "ps", "sd", "ug", "ur", "yi"}
 RIGHT_TO_LEFT_SCRIPTS = {"adlm", "arab", "hebr", "nkoo", "rohg", "syrc", "thaa"}
 
@@ -20,22 +22,40 @@ RIGHT_TO_LEFT_SCRIPTS = {"adlm", "arab", "hebr", "nkoo", "rohg", "syrc", "thaa"}
 class Words:
     """Call it with a key, and with a value for each blank: `words("break", done=22, total=88)`."""
 
-    def __init__(self, replaced: Mapping[str, str]) -> None:
-        self.texts = DEFAULTS | dict(replaced)
+    def __init__(self, replaced: Mapping[str, str], language: str = "en") -> None:
+        self.texts, self.language = DEFAULTS | dict(replaced), language
 
     def __call__(self, key: str, **blanks: object) -> str:
         return BLANK.sub(lambda blank: str(blanks.get(blank[1], blank[0])), self.texts[key])
 
-    def value(self, written: str) -> str:
-        """Return a feature's value, with yes, no and a missing one in the study's language."""
-        key = {YES: "yes", NO: "no", MISSING: "missing"}.get(written)
-        return self(key) if key else written
+    def value(self, written: str, *, is_feature: bool = True) -> str:
+        """Return a value in the study's language. Only a feature's numbers are ours to respell."""
+        if key := {YES: "yes", NO: "no", MISSING: "missing"}.get(written):
+            return self(key)
+        return self.number(written) if is_feature and NUMBER.fullmatch(written) else written
+
+    def number(self, written: str) -> str:
+        """Use the language's decimal mark: a German reads 4.779 as over four thousand."""
+        return written.replace(".", decimal_mark(self.language))
 
     def percent(self, share: float) -> str:
         """Write a whole percentage. Only all is 100, and only none is 0."""
         share = round(float(share), 7)  # a model's probabilities carry rounding noise
         kept = min(max(share, 0.01), 0.99) if 0 < share < 1 else share
         return self("percent", number=f"{kept * 100:.0f}")
+
+
+@cache
+def decimal_mark(language: str) -> str:
+    # Imported here so that `check` does not wait for it.
+    from babel import Locale, UnknownLocaleError
+    from babel.numbers import get_decimal_symbol
+
+    try:
+        return get_decimal_symbol(Locale.parse(language, sep="-"))
+    except (UnknownLocaleError, ValueError):
+        broader = language.rpartition("-")[0]
+        return decimal_mark(broader) if broader else "."
 
 
 def direction(language: str) -> str:

@@ -69,7 +69,7 @@ def explain(
             value=words.value(reason.value),
             side=side,
             supports=sides[weight > 0] if weight else words("neither"),
-            weight=f"{abs(weight):.{decimals}f}",
+            weight=words.number(f"{abs(weight):.{decimals}f}"),
             share=abs(weight) / largest,
         )
 

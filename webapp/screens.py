@@ -53,7 +53,7 @@ class Screens:
 
     def __init__(self, version: Version, picture_url: Callable[[str], str] = str) -> None:
         self.version, self.study = version, version.study
-        self.words = Words(self.study.words)
+        self.words = Words(self.study.words, self.study.language)
         self.direction = direction(self.study.language)
         self.picture_url = picture_url
         # Room is kept for a rating on every trial if any has one, so that the controls never move.
@@ -67,7 +67,8 @@ class Screens:
         return Markup(TEMPLATES.get_template(f"{template}.html").render(shared | values))
 
     def money(self, amount: Decimal) -> str:
-        return self.words("money", amount=f"{amount:.2f}", currency=self.study.recruiting.currency)
+        written = self.words.number(f"{amount:.2f}")
+        return self.words("money", amount=written, currency=self.study.recruiting.currency)
 
     def explanation(self, item: Item, verdict: str, settings: TrialSettings) -> Explanation:
         return explain(self.study, self.words, item, verdict, settings)

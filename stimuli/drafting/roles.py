@@ -15,7 +15,7 @@ from stimuli.gaps import UNLABELLED
 from stimuli.items import ItemTable, numbers_rows, perfect_predictors, read_items
 from stimuli.pictures import SUFFIXES
 from study.errors import InputError, listed
-from study.tables import find_column, levels, spelling_key
+from study.tables import find_column, levels, sign_of, spelling_key
 
 MOST_OPTIONS = 12
 FEWEST_ROWS = 5
@@ -40,6 +40,13 @@ tell = logging.getLogger("sageadvice").info
 def readable(column: str) -> str:
     words = " ".join(column.replace("_", " ").split()) or column
     return words[:1].upper() + words[1:]
+
+
+def with_unit(table: pd.DataFrame, column: str) -> str:
+    """Name a feature. Its values are shown as bare numbers, so the name carries their sign."""
+    name, sign = readable(column), sign_of(table, column)
+    is_needed = sign and sign not in name and as_numbers(table, column, None) is not None
+    return f"{name} ({sign})" if is_needed else name
 
 
 def options_of(table: pd.DataFrame, label: str) -> tuple[list[str], list[str]]:
@@ -86,7 +93,7 @@ def with_roles(draft: Draft, table: pd.DataFrame, features: Sequence[str] | None
     names = roles.get("counter", []) + roles.get("name", [])
     names.sort(key=lambda name: not NAMES_ROWS.fullmatch(name))
     unique = [name for name in names if table[name].notna().all() and table[name].is_unique]
-    found = {name: {"name": readable(name)} for name in features or roles.get("feature", [])}
+    found = {n: {"name": with_unit(table, n)} for n in features or roles.get("feature", [])}
     if features is None:
         # As numbers, their blanks would be filled with that one value.
         found |= {n: {"name": readable(n), "kind": "category"} for n in roles.get("ticks", [])}
@@ -191,4 +198,4 @@ def with_columns_shown(draft: Draft, items: ItemTable) -> Draft:
         ).tolist()
     # Showing a perfect predictor would leave nothing to decide.
     shown = [names[at] for at in order if names[at] not in perfect] or names
-    return replace(draft, show={name: readable(name) for name in shown[:MOST_SHOWN]})
+    return replace(draft, show={name: with_unit(items.table, name) for name in shown[:MOST_SHOWN]})

@@ -2,7 +2,7 @@
 
 from study.tables.columns import find_column, identifiers, levels, name_rows, spelling_key
 from study.tables.files import read_table
-from study.tables.numeric import is_numeric, numbers
+from study.tables.numeric import is_numeric, numbers, sign_of
 
 __all__ = [
     "find_column",
@@ -12,5 +12,6 @@ __all__ = [
     "name_rows",
     "numbers",
     "read_table",
+    "sign_of",
     "spelling_key",
 ]

@@ -56,6 +56,12 @@ def is_numeric(table: pd.DataFrame, column: str) -> bool:
     return bool((_fits(text, ".") | _fits(text, ",")).sum() * 2 > len(text))
 
 
+def sign_of(table: pd.DataFrame, column: str) -> str:
+    """Return the currency or percent sign that `numbers` leaves off a column, if there is one."""
+    first = table[find_column(table, column)].dropna().head(100).astype("str")
+    return next(iter(first.str.extract(f"({_SIGN})", expand=False).dropna()), "")
+
+
 def _plain(cells: pd.Series) -> np.ndarray | None:
     """Read a column of nothing but blanks and numbers as programs write them, at Arrow's speed."""
     try:

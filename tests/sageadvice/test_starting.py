@@ -235,3 +235,12 @@ def test_real_data_reaches_a_report_with_no_edit(reference_data, tmp_path, sourc
     sageadvice.analyze(tmp_path, out=tmp_path / "report", simulated=True)
     anova = pd.read_csv(tmp_path / "report" / "tables" / "anova.csv")
     assert set(anova["analysis"]) == {"accuracy", "rt", "right_advice", "wrong_advice"}
+
+
+def test_a_sign_that_is_left_off_the_numbers_goes_into_the_name(tmp_path):
+    wine = load_wine(as_frame=True).frame
+    table = wine[["hue", "target"]].assign(price=wine["proline"].map("{:.2f} €".format))
+    study = load_study(sageadvice.init(tmp_path / "wine", table=table, label="target"))
+    assert study.items.show == {"price": "Price (€)", "hue": "Hue"}
+    assert study.features["price"].name == "Price (€)"
+    assert "question" not in study.words  # or it would be repeated in "Your first answer"

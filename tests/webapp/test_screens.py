@@ -154,3 +154,10 @@ def test_links_endings_and_direction():
 def test_a_missing_value_is_translated():
     words = Words({"missing": "Fehlt"})
     assert [words.value(each) for each in (MISSING, "0.5")] == ["Fehlt", "0.5"]
+
+
+def test_a_german_trial_has_no_decimal_point():
+    version = made_up_version(small_settings(language="de", trial={"features": 3, "bonus": "0.05"}))
+    html = Screens(version).trial(version.stimuli.example, version.study.trial)
+    assert "0,05 USD" in html and len(re.findall(r"0,\d{3}", html.striptags())) == 6
+    assert not re.search(r"\d\.\d", html.striptags())
