@@ -119,7 +119,7 @@ def findings(summary: Summary) -> list[str]:
         where = " (where the explanation was opened)" * (row["scope"] != "all")
         sentences.append(
             f"{row['label']}{where}: {estimate(row, 'before')} before and "
-            f"{estimate(row, 'after')} after. {row['statement']}"
+            f"{estimate(row, 'after')} after{_means(summary, row)}. {row['statement']}"
         )
     if too_few := int((table["conclusion"] == "too few").sum()):
         tested = table["p"].count()
@@ -128,6 +128,16 @@ def findings(summary: Summary) -> list[str]:
             "That is no evidence that nothing changed."
         )
     return sentences
+
+
+def _means(summary: Summary, row: dict[Any, Any]) -> str:
+    """Small counts can differ though their medians are equal, which then show no direction."""
+    if row["unit"] != "count" or row["before"] != row["after"]:
+        return ""
+    periods = (summary.before, summary.after)
+    scoped = periods if row["scope"] == "all" else [each[row["scope"]] for each in periods]
+    before, after = (number(each[f"mean_{row['measure']}"]) for each in scoped)
+    return f", with means of {before} and {after}"
 
 
 def response(summary: StudySummary) -> str:

@@ -162,11 +162,19 @@ def _events(claims: Claims, rule: Rule | None, cells: pd.DataFrame, layout: Layo
         for ours, theirs in layout.values:
             events["value"] = events["value"].mask(judged & said(theirs), ours)
     if layout.analysts:
-        spelt = {folded(each): ours for ours, theirs in layout.analysts.items() for each in theirs}
-        named = events["analyst"].dropna().unique()
-        names = {name: spelt.get(folded(name), name) for name in named}
+        names = _our_names(pd.Series(events["analyst"].dropna().unique()), layout.analysts)
         events["analyst"] = events["analyst"].map(names).astype("str")
     return events
+
+
+def _our_names(named: pd.Series, analysts: dict[str, list[str]]) -> dict[str, str]:
+    """A name that is spelt out outranks one with `*`, and of those the first listed counts."""
+    names, matches = {name: name for name in named}, _matcher(named)
+    for ours, theirs in reversed(analysts.items()):
+        if globs := [each for each in theirs if "*" in each]:
+            names |= dict.fromkeys(named[matches(globs)], ours)
+    spelt = {folded(each): ours for ours, theirs in analysts.items() for each in theirs}
+    return {name: spelt.get(folded(name), otherwise) for name, otherwise in names.items()}
 
 
 def rows_where(chosen: Rows, table: pd.DataFrame) -> pd.DataFrame:

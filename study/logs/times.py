@@ -19,6 +19,8 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _ISO = r"20\d\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)"
 _EPOCH = r"\d{9,19}(\.\d+)?"
 _NOT_UTC = r"[+-](?:0[1-9]|[1-9]\d)(?::?\d\d)?$|[+-]00:?[1-9]\d$"
+_NO_ZONE = "has no time zone. Give --timezone (or `timezone` in the mapping)"
+_NO_COMMON_ZONE = "has no time zone, and the logs do not name one that all share. Give --timezone"
 _COMPACT, _SPACED = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)", r"\1-\2-\3T\4:\5:"
 # Three parts of a date in any order, a time of day and a zone.
 _WRITTEN = (
@@ -189,11 +191,7 @@ def _ambiguous(texts: pd.Series, doubt: str) -> DoubtfulTimes:
 
 def _localize(naive: pd.Series, texts: pd.Series, clock: Clock) -> tuple[pd.Series, pd.Series]:
     if len(naive) and not clock.timezone:
-        raise DoubtfulTimes(
-            texts,
-            "has no time zone. Give --timezone (or `timezone` in the mapping), "
-            "such as UTC or America/Denver.",
-        )
+        raise DoubtfulTimes(texts, f"{_NO_ZONE}, such as UTC or America/Denver.")
     # Looking up an offset is slow, and clocks change only on the quarter hour.
     codes, quarters = pd.factorize(naive.dt.floor("15min"))
     placed = quarters.tz_localize(clock.timezone or "UTC", ambiguous="NaT", nonexistent="NaT")
@@ -222,7 +220,8 @@ def parse_moment(given: str | datetime, what: str, clock: Clock) -> pd.Timestamp
     try:
         times, problems = parse_times(pd.Series([full], dtype="str"), clock)
     except DoubtfulTimes as error:
-        raise InputError(f"The {what} {str(error).replace(full, text)}") from None
+        doubt = str(error).replace(full, text).replace(_NO_ZONE, _NO_COMMON_ZONE)
+        raise InputError(f"The {what} {doubt}") from None
     if len(problems):
         raise InputError(
             f'The {what} "{text}" cannot be read as one moment. Write it like 2021-02-06T09:00:00Z.'

@@ -8,6 +8,7 @@ import pytest
 import sageadvice
 from analysis.deployment import summarize
 from analysis.deployment.report import report
+from analysis.deployment.wording import findings
 from study.logs.mapping import SHIPPED, Columns, Mapping, Rule, load_mapping
 
 LAUNCH = "2021-02-06T00:00:00Z"
@@ -82,6 +83,17 @@ def test_a_launch_without_a_zone_is_not_guessed(log):
     assert sageadvice.deployment(log, "2021-02-06", timezone="utc").after["events"] == 1
 
 
+def test_equal_medians_that_differ_are_given_with_their_means():
+    rows = []
+    for month, views in ((1, [3] * 30 + [5] * 20), (3, [3] * 30 + [1] * 20)):
+        for case, count in enumerate(views):
+            for second, action in enumerate(["promoted", *["viewed"] * count]):
+                rows.append((f"2021-0{month}-01T00:00:0{second}Z", f"{month}-{case}", "a", action))
+    log = pd.DataFrame(rows, columns=["time", "case", "analyst", "action"])
+    said = " ".join(findings(sageadvice.deployment(log, "2021-02-01")))
+    assert "with means of 3.8 and 2.2. The periods differ." in said
+
+
 def test_a_key_gives_lasting_pseudonyms(log, monkeypatch):
     monkeypatch.setenv("SAGEADVICE_PSEUDONYM_KEY", "sixteen letters!")
     shown = sageadvice.deployment(log, LAUNCH).analysts["analyst"]
@@ -135,5 +147,7 @@ def test_a_ticket_export_and_a_tool_that_name_people_differently(tmp_path):
     summary = summarised('analysts.jmueller = "müller, jörg"', real_names=True)
     (row,) = summary.analysts.query("period == 'after'").to_dict("records")
     assert (row["analyst"], row["promotions"], row["cases_explained"]) == ("jmueller", 1, 1)
+    starred = summarised('analysts = { jmueller = "MÜLLER*", other = "*" }', real_names=True)
+    assert starred.analysts.query("analyst == 'jmueller'")["promotions"].sum() == 1
     assert "Mention: Schmidt" in summary.unmapped["action"].tolist()
     assert not any("under [analysts]" in note for note in summary.notes)
