@@ -65,8 +65,8 @@ def _write_scale(
         by_item = found.items.set_index("item")
     if (split := people[f"{name}_split"].value_counts()).sum():
         text.append(
-            f"The median was {people[name].median():g}: {split['high']:,} people above it count as "
-            f"high, and {split['low']:,} at or below it as low."
+            f"The median was {people[name].median():g}. Scores above it count as high "
+            f"({split['high']:,}), and the rest as low ({split['low']:,})."
         )
     page.paragraph(" ".join(text))
     _write_numbers(page, study, name, f"The {spoken(name)} score", people, arms)
