@@ -14,10 +14,11 @@ IS_IN_SIGHT = """(part) => {
 
 @pytest.fixture
 def begin(tab, store, serving):
-    def begin(advice, rows=12):
-        settings = small_settings(trial={"advice": advice, "features": 3, "ask_confidence": True})
+    def begin(advice, rows=12, size=(375, 553), **trial):
+        trial |= {"advice": advice, "features": 3, "ask_confidence": True}
+        settings = small_settings(trial=trial)
         settings["items"]["show"] = {f"c{n}": f"Column {n}" for n in range(rows)}
-        tab.set_viewport_size({"width": 375, "height": 553})
+        tab.set_viewport_size({"width": size[0], "height": size[1]})
         consent(tab, serving(store(settings)))
         press(tab, "Enter")
 
@@ -45,3 +46,21 @@ def test_the_controls_are_in_sight_only_if_the_prediction_is(tab, begin, rows, i
     begin("at_once", rows)
     assert tab.locator(".verdict").evaluate(IS_IN_SIGHT) == in_sight
     assert tab.locator(".next").evaluate(IS_IN_SIGHT) == in_sight
+
+
+def test_turning_the_phone_upright_does_not_float_the_controls_over_the_prediction(tab, begin):
+    begin("at_once", size=(844, 340))
+    tab.set_viewport_size({"width": 390, "height": 664})
+    tab.evaluate("new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
+    assert tab.locator(".verdict").evaluate(IS_IN_SIGHT)
+
+
+def test_the_clock_does_not_cover_the_prediction(tab, begin):
+    begin("at_once", time_limit_s=60)
+    verdict, controls = (tab.locator(each).bounding_box() for each in (".verdict", ".controls"))
+    # Room for the prediction and the controls, but not for the clock between them.
+    height = round(verdict["y"] + verdict["height"] + controls["height"]) + 5
+    tab.set_viewport_size({"width": 375, "height": height})
+    tab.reload()
+    step_on(tab)
+    assert tab.locator(".verdict").evaluate(IS_IN_SIGHT)

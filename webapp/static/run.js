@@ -1,6 +1,8 @@
 // Takes a participant through their plan. Only a step that unlocks something waits for the server.
 import { Outbox } from "./outbox.js";
-import { chosen, filledIn, lock, painted, put, response, say, uncoverAdvice } from "./screen.js";
+import {
+  chosen, filledIn, lock, painted, put, response, say, showTimeLeft, uncoverAdvice,
+} from "./screen.js";
 
 const PICTURES_AHEAD = 6;
 const byId = (id) => document.getElementById(id);
@@ -61,14 +63,16 @@ async function ask(number) {
   showProgress(number);
   if (step.note) say(form, step.note);
   if (step.requested) carryChoices(before);
+  const spent = step.spent_ms ?? 0;
+  const limit = step.limit_ms && step.limit_ms - spent;
+  // The clock takes room too, so it is there before anything is measured.
+  if (step.limit_ms) showTimeLeft(form, limit);
   uncoverAdvice(form, Boolean(step.template));
   const reloaded = resumed || number <= seenBefore || Boolean(step.requested?.reloaded);
   resumed = false;
   const paintedAt = await painted();
   remember(number);
   fetchPictures(number);
-  const spent = step.spent_ms ?? 0;
-  const limit = step.limit_ms && step.limit_ms - spent;
   const { how, ms, hidden } = await response(form, paintedAt, limit);
   const answer = {
     step: number,

@@ -12,7 +12,13 @@ document.addEventListener("visibilitychange", () => {
 addEventListener("pointerdown", () => (pointing = true), true);
 addEventListener("click", onClick, true);
 addEventListener("keydown", onKey, true);
+addEventListener("beforeinput", onTyping);
 addEventListener("submit", (event) => event.preventDefault());
+// The controls begin to float, as trial.css has it, when a phone is turned upright.
+matchMedia("(width < 46rem) and (height >= 30rem)").onchange = () => {
+  const form = main.querySelector("form");
+  if (form) uncoverAdvice(form, false);
+};
 
 function onClick(event) {
   // The second half of a double click must not land on the next screen.
@@ -43,6 +49,13 @@ function onKey(event) {
     event.preventDefault();
     form.requestSubmit();
   }
+}
+
+// A number field follows the browser's language. One in English would read a typed 1,5 as 15.
+function onTyping(event) {
+  if (event.target.dataset.mark !== "," || !event.data?.includes(",")) return;
+  event.preventDefault();
+  document.execCommand("insertText", false, event.data.replaceAll(",", "."));
 }
 
 function pick(form, focused, digit) {
@@ -103,6 +116,7 @@ export function uncoverAdvice(form, justCame) {
   if (!advice) return;
   const box = (element) => element.getBoundingClientRect();
   const hiddenFrom = () => Math.min(box(form.querySelector(".status")).top, innerHeight);
+  form.classList.remove("unpinned");
   const panel = box(advice.closest(".panel"));
   if (justCame) scrollBy(0, Math.max(0, Math.min(panel.top, panel.bottom - hiddenFrom())));
   form.classList.toggle("unpinned", box(advice).bottom > hiddenFrom());
@@ -153,15 +167,16 @@ export function response(form, paintedAt, limitMs) {
   });
 }
 
+export function showTimeLeft(form, ms) {
+  const clock = form.querySelector(".clock");
+  clock.textContent = ms > 0 ? clock.dataset.left.replace("{seconds}", Math.ceil(ms / 1000)) : "";
+}
+
 function countDown(form, deadline, stopped, timeOut) {
   if (stopped.aborted) return;
-  const clock = form.querySelector(".clock");
   const left = deadline - performance.now();
-  if (left <= 0) {
-    clock.textContent = "";
-    return timeOut();
-  }
-  clock.textContent = clock.dataset.left.replace("{seconds}", Math.ceil(left / 1000));
+  showTimeLeft(form, left);
+  if (left <= 0) return timeOut();
   setTimeout(countDown, left % 1000 || 1000, form, deadline, stopped, timeOut);
 }
 
