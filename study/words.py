@@ -28,11 +28,11 @@ class Words:
     def __call__(self, key: str, **blanks: object) -> str:
         return BLANK.sub(lambda blank: str(blanks.get(blank[1], blank[0])), self.texts[key])
 
-    def value(self, written: str, *, is_feature: bool = True) -> str:
-        """Return a value in the study's language. Only a feature's numbers are ours to respell."""
+    def value(self, written: str, *, respell: bool = True) -> str:
+        """Return a value in the study's language. A code such as 250.01 must not be respelt."""
         if key := {YES: "yes", NO: "no", MISSING: "missing"}.get(written):
             return self(key)
-        return self.number(written) if is_feature and NUMBER.fullmatch(written) else written
+        return self.number(written) if respell and NUMBER.fullmatch(written) else written
 
     def number(self, written: str) -> str:
         """Use the language's decimal mark: a German reads 4.779 as over four thousand."""

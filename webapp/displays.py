@@ -5,6 +5,7 @@ shows every line of it. It sees no truth, item name or condition, so it cannot g
 """
 
 from dataclasses import dataclass
+from functools import partial
 from math import floor, log10
 from typing import Literal, NamedTuple
 
@@ -26,6 +27,8 @@ class Line(NamedTuple):
     name: str
     definition: str
     value: str
+    change_to: str
+    rule: str
     side: Side
     supports: str
     weight: str  # without a sign, which `side` gives
@@ -62,11 +65,15 @@ def explain(
         feature = study.features.get(reason.feature, Feature())
         weight = round(reason.weight, decimals) * toward_second
         side: Side = "second" if weight > 0 else "first" if weight < 0 else "neither"
+        value = partial(words.value, respell=feature.kind != "category")
+        rule = reason.rule
         return Line(
             reason=reason,
             name=reason_name(study, reason),
             definition=feature.definition,
-            value=words.value(reason.value),
+            value=value(reason.value),
+            change_to=value(reason.change_to),
+            rule=f"= {value(rule[2:])}" if rule.startswith("= ") else words.number(rule),
             side=side,
             supports=sides[weight > 0] if weight else words("neither"),
             weight=words.number(f"{abs(weight):.{decimals}f}"),

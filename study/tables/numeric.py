@@ -59,6 +59,7 @@ def is_numeric(table: pd.DataFrame, column: str) -> bool:
 def sign_of(table: pd.DataFrame, column: str) -> str:
     """Return the currency or percent sign that `numbers` leaves off a column, if there is one."""
     first = table[find_column(table, column)].dropna().head(100).astype("str")
+    first = first.str.normalize("NFKC")  # as `_tidy` does, for the wide signs of East Asia
     return next(iter(first.str.extract(f"({_SIGN})", expand=False).dropna()), "")
 
 

@@ -237,10 +237,11 @@ def test_real_data_reaches_a_report_with_no_edit(reference_data, tmp_path, sourc
     assert set(anova["analysis"]) == {"accuracy", "rt", "right_advice", "wrong_advice"}
 
 
-def test_a_sign_that_is_left_off_the_numbers_goes_into_the_name(tmp_path):
+@pytest.mark.parametrize(("typed", "sign"), [("€", "€"), ("\N{FULLWIDTH YEN SIGN}", "¥")])
+def test_a_sign_that_is_left_off_the_numbers_goes_into_the_name(tmp_path, typed, sign):
     wine = load_wine(as_frame=True).frame
-    table = wine[["hue", "target"]].assign(price=wine["proline"].map("{:.2f} €".format))
+    table = wine[["hue", "target"]].assign(price=wine["proline"].map(lambda p: f"{p:.2f} {typed}"))
     study = load_study(sageadvice.init(tmp_path / "wine", table=table, label="target"))
-    assert study.items.show == {"price": "Price (€)", "hue": "Hue"}
-    assert study.features["price"].name == "Price (€)"
+    assert study.items.show == {"price": f"Price ({sign})", "hue": "Hue"}
+    assert study.features["price"].name == f"Price ({sign})"
     assert "question" not in study.words  # or it would be repeated in "Your first answer"

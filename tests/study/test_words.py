@@ -15,5 +15,5 @@ def test_a_participant_reads_100_percent_only_for_all():
 def test_numbers_take_the_decimal_mark_of_the_language(language, shown):
     words = Words({}, language)
     assert words.value("4.779") == shown
-    assert words.value("4.779", is_feature=False) == "4.779"
+    assert words.value("4.779", respell=False) == "4.779"
     assert words.value("v1.2") == "v1.2"

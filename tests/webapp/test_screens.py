@@ -161,3 +161,17 @@ def test_a_german_trial_has_no_decimal_point():
     html = Screens(version).trial(version.stimuli.example, version.study.trial)
     assert "0,05 USD" in html and len(re.findall(r"0,\d{3}", html.striptags())) == 6
     assert not re.search(r"\d\.\d", html.striptags())
+
+
+@pytest.mark.parametrize("display", ["graph", "table", "rules", "changes"])
+@pytest.mark.parametrize(("kind", "shown"), [("category", "250.01"), ("number", "250,01")])
+def test_a_category_that_looks_like_a_number_keeps_its_point(display, kind, shown):
+    settings = small_settings(language="de", features={"code": {"kind": kind}})
+    settings["items"]["show"] = {"code": "Code"}
+    version = made_up_version(settings)
+    item, trial = version.stimuli.example, TrialSettings(features=1, display=display)
+    reason = Reason(feature="code", value="250.01", weight=1, rule="= 250.01", change_to="250.01")
+    reasons = {trial.explainer: {item.prediction: [reason]}}
+    item = item.model_copy(update={"shown": {"code": "250.01"}, "reasons": reasons})
+    found = re.findall(r"250.01", Screens(version).trial(item, trial).striptags())
+    assert len(found) > 1 and set(found) == {shown}
