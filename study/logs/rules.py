@@ -173,7 +173,8 @@ def _our_names(named: pd.Series, analysts: dict[str, list[str]]) -> dict[str, st
     for ours, theirs in reversed(analysts.items()):
         if globs := [each for each in theirs if "*" in each]:
             names |= dict.fromkeys(named[matches(globs)], ours)
-    spelt = {folded(each): ours for ours, theirs in analysts.items() for each in theirs}
+    spelt = {folded(ours): ours for ours in analysts}
+    spelt |= {folded(each): ours for ours, theirs in analysts.items() for each in theirs}
     return {name: spelt.get(folded(name), otherwise) for name, otherwise in names.items()}
 
 

@@ -151,3 +151,12 @@ def test_a_ticket_export_and_a_tool_that_name_people_differently(tmp_path):
     assert starred.analysts.query("analyst == 'jmueller'")["promotions"].sum() == 1
     assert "Mention: Schmidt" in summary.unmapped["action"].tolist()
     assert not any("under [analysts]" in note for note in summary.notes)
+
+
+def test_a_star_does_not_take_a_name_that_is_already_ours(tmp_path):
+    names = ["Smith, Jo", "jsmith", "Lind, Eva"]
+    log = pd.DataFrame({"time": LAUNCH, "case": [1, 2, 3], "action": "promoted", "analyst": names})
+    mapping = tmp_path / "map.toml"
+    mapping.write_text('analysts = { jsmith = "Smith*", other = "*" }', encoding="utf-8")
+    found = sageadvice.deployment(log, LAUNCH, mapping=mapping, real_names=True).analysts
+    assert found.groupby("analyst")["promotions"].sum().to_dict() == {"jsmith": 2, "other": 1}
