@@ -54,8 +54,8 @@ function onKey(event) {
 // A number field follows the browser's language. One in English would read a typed 1,5 as 15.
 function onTyping(event) {
   if (event.target.dataset.mark !== "," || !event.data?.includes(",")) return;
-  event.preventDefault();
-  document.execCommand("insertText", false, event.data.replaceAll(",", "."));
+  const pointed = event.data.replaceAll(",", ".");
+  if (document.execCommand("insertText", false, pointed)) event.preventDefault();
 }
 
 function pick(form, focused, digit) {
