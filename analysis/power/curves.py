@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 from scipy import special
+from threadpoolctl import threadpool_limits
 
 from analysis.power.samples import Sample, Sampler
 from analysis.power.targets import Targets, targets
@@ -140,12 +141,13 @@ def rejections(
     threads = Parallel(min(cpu_count(), MOST_THREADS), backend="threading", return_as="generator")
     sums: dict[tuple[str, str], Floats] = {}
     done, reported = 0, time.monotonic()
-    for replications, found in threads(map(delayed(tally), sampler.samples(sizes[-1], count))):
-        sums = {test: sums.get(test, 0) + each for test, each in found.items()}
-        done += replications
-        if time.monotonic() - reported > PROGRESS_EVERY_S and done < count:
-            log.info("Simulated %s of %s", f"{done:,}", f"{count:,}")
-            reported = time.monotonic()
+    with threadpool_limits(1):  # NumPy's own threads would take the cores from ours
+        for replications, found in threads(map(delayed(tally), sampler.samples(sizes[-1], count))):
+            sums = {test: sums.get(test, 0) + each for test, each in found.items()}
+            done += replications
+            if time.monotonic() - reported > PROGRESS_EVERY_S and done < count:
+                log.info("Simulated %s of %s", f"{done:,}", f"{count:,}")
+                reported = time.monotonic()
     keys = [(*key, size) for key in sums for size in sizes]
     curves = pd.DataFrame(keys, columns=["analysis", "effect", "n"])
     hits, testable, analysed = np.concatenate(list(sums.values())).T
