@@ -10,9 +10,9 @@ from stimuli.build import build_version
 from stimuli.cases.building import build_casebook
 from study.store.analysts import invitations, invite
 from study.store.casebooks import store_casebook
-from study.store.database import Database, database_url
 from study.store.sign_in import issue
 from study.store.studies import StoredStudy, store_version
+from tests.made_up import opened
 from webapp.app import create_app
 
 LAUNCH = datetime(2021, 2, 6, tzinfo=UTC)
@@ -32,7 +32,7 @@ def without_viewer(settings):
 def deployed(folder, url, model=None):
     version, _ = build_version(folder)
     cases = build_casebook(folder, version.study, model)
-    database = Database(database_url(None, url), create=True)
+    database = opened(url, create=True)
     number = store_version(database, version, {}, go_live=True).number
     study = StoredStudy(database, version.study.name)
     store_casebook(study, number, cases)

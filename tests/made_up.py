@@ -1,6 +1,7 @@
 """Small studies with made-up stimuli, so that tests need no model."""
 
 import tomllib
+import weakref
 from importlib.resources import files
 from random import Random
 
@@ -69,9 +70,16 @@ def made_up_version(settings):
     return Version(study=study, texts=TEXTS, stimuli=stimuli)
 
 
+def opened(url, *, create=False):
+    """Open a database that closes once nothing uses it, or Python 3.13 warns in a later test."""
+    database = Database(database_url(None, url), create=create)
+    weakref.finalize(database, database.engine.dispose)
+    return database
+
+
 def stored(url, settings):
     """Store a made-up study in the database at `url`, and return it with its version."""
-    database = Database(database_url(None, url), create=True)
+    database = opened(url, create=True)
     version = store_version(database, made_up_version(settings), {}, go_live=True)
     return StoredStudy(database, version.study.name), version
 

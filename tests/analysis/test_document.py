@@ -62,7 +62,7 @@ def test_the_shell_is_light():
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
-@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
+@pytest.mark.filterwarnings("error")
 def test_figures_keep_text_as_text_and_leave_settings_alone(tmp_path):
     before = dict(matplotlib.rcParams)
     with style.new_figure() as figure:

@@ -231,7 +231,7 @@ def test_other_designs_are_pooled_only_on_request(tmp_path, undrawn):
         sageadvice.cleaned(tmp_path / "export", version=9)
 
 
-@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("people", [0, 1, 3, 7])
 def test_too_few_people_are_explained(spam, tmp_path, undrawn, people):
     few = spam.participants["participant"][:people]
@@ -296,8 +296,7 @@ DESIGNS = {
 }
 
 
-# Tests leave their databases open, which Python 3.13 reports in whichever test runs next.
-@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("settings", "expected"), DESIGNS.values(), ids=DESIGNS)
 def test_any_design_gets_a_report(settings, expected, tmp_path, undrawn):
     report = analysed(simulated(tmp_path, settings, 40)[1], tmp_path)

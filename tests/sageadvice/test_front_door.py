@@ -37,12 +37,18 @@ def test_a_folder_that_is_no_study_gets_one_clear_line(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", ["analyze", "audit", "check", "deployment", "export", "pay", "power", "reconcile"]
+    "command", ["analyze", "audit", "deployment", "export", "pay", "power", "reconcile"]
 )
 def test_an_out_that_is_a_file_is_refused_before_any_work(command):
     done = CliRunner().invoke(app, [command, "--out", __file__, "absent"])
-    assert done.exit_code != 0
-    assert "is a file" in f"{done.output}{done.exception}"
+    assert done.exit_code == 2
+    assert "is a file" in done.output
+
+
+def test_check_takes_no_file_as_its_out_but_an_html_one(cli):
+    done = cli("check", "--out", __file__, "absent", ok=False)
+    assert done.returncode == 1
+    assert done.stderr == f"Error: {__file__} is a file. Name a folder or an .html file.\n"
 
 
 def test_running_out_of_memory_gets_one_clear_line():

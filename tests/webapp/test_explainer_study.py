@@ -5,8 +5,8 @@ import pytest
 import sageadvice
 from stimuli.build import build_version
 from study.export import dataset_of
-from study.store.database import Database, database_url
 from study.store.studies import StoredStudy, store_version
+from tests.made_up import opened
 from tests.webapp.participant import answer_anyhow, consent, run_in, step_on
 
 ON_SCREEN = """() => ({
@@ -31,7 +31,7 @@ def shortened(folder):
 def test_shap_lime_and_rules_each_reach_the_screen(tab, serving, tmp_path):
     sageadvice.init(tmp_path / "study", template="tumours")
     version, pictures = build_version(shortened(tmp_path / "study"))
-    database = Database(database_url(None, f"sqlite:///{tmp_path / 'live.sqlite'}"), create=True)
+    database = opened(f"sqlite:///{tmp_path / 'live.sqlite'}", create=True)
     store_version(database, version, pictures, go_live=True)
     study, screens = StoredStudy(database, version.study.name), []
     consent(tab, serving(study))

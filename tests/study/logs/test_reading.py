@@ -1,6 +1,7 @@
 import gzip
 import json
 import re
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,8 @@ from study.logs import documents
 from study.logs.mapping import load_mapping
 from study.logs.reading import read_logs
 
+# From 3.14 on, Python reads JSON as deep as its stack allows.
+TOO_DEEP = 5000 if sys.version_info < (3, 14) else 1_000_000
 HEADER = "time,case,analyst,action,value\n"
 T = "2021-02-06T00:00:00Z"
 
@@ -230,7 +233,7 @@ def test_a_huge_json_document_is_refused(monkeypatch):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"[\n" * 1_000_000, "nested too deeply"),
+        (b"[\n" * TOO_DEEP, "nested too deeply"),
         (b'{"time": 1613505845, "case": "\xe9", "action": "viewed"}\n{}', "not valid UTF-8"),
         (b'[\n{"case": "\xe9"}\n]', "not valid UTF-8"),
         (b'[\n{"time": 1},\n{"time"', "line 3: the JSON breaks off"),

@@ -12,11 +12,11 @@ from stimuli.cases.building import build_casebook
 from study.folder import load_study
 from study.store.analysts import revoke
 from study.store.casebooks import store_casebook, stored_casebook
-from study.store.database import Database, database_url
 from study.store.events import events_by_source, make_token, name_of_token
 from study.store.sign_in import set_password
 from study.store.studies import StoredStudy
 from tests.deployed import analyst, deployed, edit, researcher, text_of
+from tests.made_up import opened
 from webapp.app import create_app
 
 
@@ -113,7 +113,7 @@ def test_a_backup_serves_the_viewer_with_no_folder(folder, any_database, tmp_pat
     sageadvice.restore(folder, tmp_path / "backup.sqlite", database=empty)
     shutil.rmtree(folder)
 
-    restored = StoredStudy(Database(database_url(None, empty)), "team")
+    restored = StoredStudy(opened(empty), "team")
     assert events_by_source(restored) == {"the viewer": 2}
     assert name_of_token(restored, made) == "tickets"
     again = create_app(restored).test_client()
