@@ -19,8 +19,6 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _ISO = r"20\d\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)"
 _EPOCH = r"\d{9,19}(\.\d+)?"
 _NOT_UTC = r"[+-](?:0[1-9]|[1-9]\d)(?::?\d\d)?$|[+-]00:?[1-9]\d$"
-_NO_ZONE = "has no time zone. Give --timezone (or `timezone` in the mapping)"
-_NO_COMMON_ZONE = "has no time zone, and the logs do not name one that all share. Give --timezone"
 _COMPACT, _SPACED = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)", r"\1-\2-\3T\4:\5:"
 # Three parts of a date in any order, a time of day and a zone.
 _WRITTEN = (
@@ -183,6 +181,10 @@ class DoubtfulTimes(InputError):
         self.row = texts.index[0]
 
 
+class _NoZone(DoubtfulTimes):
+    """A mapping's `timezone` mends this in a log, but not always in a time that a user typed."""
+
+
 def _ambiguous(texts: pd.Series, doubt: str) -> DoubtfulTimes:
     return DoubtfulTimes(
         texts, f"{doubt}. Give --date-order (or `date_order` in the mapping) as dmy, mdy or ymd."
@@ -191,7 +193,11 @@ def _ambiguous(texts: pd.Series, doubt: str) -> DoubtfulTimes:
 
 def _localize(naive: pd.Series, texts: pd.Series, clock: Clock) -> tuple[pd.Series, pd.Series]:
     if len(naive) and not clock.timezone:
-        raise DoubtfulTimes(texts, f"{_NO_ZONE}, such as UTC or America/Denver.")
+        raise _NoZone(
+            texts,
+            "has no time zone. Give --timezone (or `timezone` in the mapping), "
+            "such as UTC or America/Denver.",
+        )
     # Looking up an offset is slow, and clocks change only on the quarter hour.
     codes, quarters = pd.factorize(naive.dt.floor("15min"))
     placed = quarters.tz_localize(clock.timezone or "UTC", ambiguous="NaT", nonexistent="NaT")
@@ -219,9 +225,13 @@ def parse_moment(given: str | datetime, what: str, clock: Clock) -> pd.Timestamp
     full = text + " 00:00" * whole_day
     try:
         times, problems = parse_times(pd.Series([full], dtype="str"), clock)
+    except _NoZone:
+        raise InputError(
+            f'The {what} "{text}" has no time zone, and the logs do not name one that all share. '
+            "Give --timezone, such as UTC or America/Denver."
+        ) from None
     except DoubtfulTimes as error:
-        doubt = str(error).replace(full, text).replace(_NO_ZONE, _NO_COMMON_ZONE)
-        raise InputError(f"The {what} {doubt}") from None
+        raise InputError(f"The {what} {str(error).replace(full, text)}") from None
     if len(problems):
         raise InputError(
             f'The {what} "{text}" cannot be read as one moment. Write it like 2021-02-06T09:00:00Z.'
